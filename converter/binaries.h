@@ -1,0 +1,28 @@
+/* The binaries of a run. Each is opened once, however many profiles name it. */
+#pragma once
+
+#include "converter/job.h"
+
+struct binary {
+  struct object *object;
+  bool named;   /* By --profiled-binary. */
+  bool matched; /* Some input that counts has a mapping of it. */
+  struct symbolizer *symbolizer; /* Null until session_symbolizer is asked. */
+};
+
+struct binary_set {
+  VEC(struct binary *) list; /* The named ones come first, in order. */
+  struct binary_index *index; /* Of the job's folders; null until needed. */
+};
+
+/* Opens the job's named binaries. Deinitialize the set after a failure too. */
+MUST_USE struct error *binary_set_init(struct binary_set *set, const struct job *job);
+void binary_set_deinit(struct binary_set *set);
+
+/* The binary with this id among those named or, failing that, under the job's folders; or null. */
+MUST_USE struct error *binary_set_find(struct binary_set *set, const struct job *job,
+                                       const struct build_id *build_id, struct binary **binary);
+
+/* Opens a binary that the caller found by other means, unless that file is open already. */
+MUST_USE struct error *binary_set_open(struct binary_set *set, const char *path,
+                                       struct binary **binary);

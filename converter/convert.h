@@ -1,0 +1,8 @@
+/* The main job: from a job's inputs to its output file, or to one file for each input. */
+#pragma once
+
+#include "converter/session.h"
+
+/* Initializes `session` and runs `job` in it. The caller may then read the session's stats and the
+ * files it used, and deinitializes it, after a failure too. */
+MUST_USE struct error *convert(const struct job *job, struct session *session);

@@ -1,0 +1,26 @@
+/* Attributes and small macros that C itself lacks. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/param.h> /* MIN, MAX */
+
+#define MUST_USE __attribute__((warn_unused_result))
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* -1, 0 or 1, for the comparison functions of qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Tables refer to each other by 32-bit index. This one refers to nothing. */
+#define NO_INDEX UINT32_MAX
+
+__extension__ typedef unsigned __int128 uint128;
+
+/* Borrowed bytes. */
+struct bytes {
+  const uint8_t *data;
+  size_t size;
+};

@@ -1,0 +1,22 @@
+if(PROFCONV_TESTS)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS formats/*.c symbolize/*.c converter/*.c)
+  add_executable(unit_tests runner.c ${test_sources})
+  target_link_libraries(unit_tests PRIVATE profconv_core profconv_program_dependencies
+                                           PkgConfig::check)
+  add_test(NAME unit_tests COMMAND unit_tests)
+endif()
+
+if(PROFCONV_FUZZ)
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*_fuzz.c)
+  foreach(source ${fuzz_sources})
+    get_filename_component(target ${source} NAME_WE)
+    add_executable(${target} ${source})
+    target_link_libraries(${target} PRIVATE profconv_core profconv_program_dependencies)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+    string(REGEX REPLACE "_fuzz$" "" name ${target})
+    add_test(NAME ${target}_seeds
+             COMMAND ${target} -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds/${name})
+  endforeach()
+endif()
