@@ -9,5 +9,19 @@ struct disassembler;
 MUST_USE struct error *disassembler_create(const struct object *object, struct disassembler **out);
 void disassembler_destroy(struct disassembler *disassembler);
 
+enum instruction_kind {
+  INSTRUCTION_OTHER, /* Conditional branches too. */
+  INSTRUCTION_CALL,
+  INSTRUCTION_JUMP, /* Unconditional. */
+  INSTRUCTION_RETURN,
+};
+
+struct instruction {
+  uint8_t length; /* 0 if the bytes are no instruction. */
+  enum instruction_kind kind;
+};
+
+struct instruction disassembler_decode(struct disassembler *disassembler, uint64_t elf_addr);
+
 /* Whether a call instruction can be decoded whose last byte is at `elf_addr`. */
 bool disassembler_call_ends_at(struct disassembler *disassembler, uint64_t elf_addr);
