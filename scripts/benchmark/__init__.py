@@ -1,0 +1,1 @@
+"""The driver behind scripts/bench. To add benchmarks, see areas/__init__.py."""
