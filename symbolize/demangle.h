@@ -1,7 +1,10 @@
-/* Linkage names as people read them. */
+/* Linkage names as people read them, spelled as LLVM's tools spell them. */
 #pragma once
 
 #include "formats/base/arena.h"
 
-/* `name` demangled into `arena`, or `name` itself if it is not a mangled one. */
+/* The demangler recurses as deeply as a name nests, so a longer one is left as it is. */
+enum { DEMANGLE_MAX_LENGTH = 8192 };
+
+/* A C++, Rust or D `name` demangled into `arena`, or `name` itself if it is not a mangled one. */
 const char *demangle(struct arena *arena, const char *name);

@@ -5,6 +5,7 @@
 #include "formats/base/build_id.h"
 #include "formats/base/error.h"
 
+struct elf_headers;
 struct object;
 
 /* A PT_LOAD program header. */
@@ -13,8 +14,20 @@ struct object_segment {
   bool executable;
 };
 
+struct object_section {
+  const char *name;
+  struct bytes contents; /* As stored; empty if the file leaves them out. */
+  uint64_t elf_addr, size;
+  uint64_t flags; /* SHF_ constants. */
+};
+
 /* Opens regular files only. Errors name the file, and say what it is if it is not ELF. */
 MUST_USE struct error *object_open(const char *path, struct object **out);
+
+/* The same for an image in memory, which it borrows. `name` stands for the path. */
+MUST_USE struct error *object_from_bytes(const char *name, struct bytes image, struct object **out);
+
+/* Accepts null. */
 void object_close(struct object *object);
 
 /* Reads only the headers and notes of `path`. False if it is not an ELF file with a build id. */
@@ -37,3 +50,10 @@ bool object_addr_of_offset(const struct object *object, uint64_t file_offset, ui
 
 /* The machine code from `elf_addr` to the end of its segment; empty if the file has none there. */
 struct bytes object_code_at(const struct object *object, uint64_t elf_addr);
+
+const struct object_section *object_sections(const struct object *object, size_t *count);
+
+/* The first section of that name that has contents, or null. */
+const struct object_section *object_find_section(const struct object *object, const char *name);
+
+const struct elf_headers *object_headers(const struct object *object);

@@ -1,0 +1,40 @@
+#include "symbolize/demangle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* libstdc++'s __cxa_demangle spells templates, lambdas and clones differently from llvm-symbolizer,
+ * and llvm-c has no demangler. But LLVM's own entry points take and return only what C can express,
+ * so they are declared here by their linkage names. Each returns null or a string to free. */
+struct string_view {
+  size_t size;
+  const char *data;
+};
+#define STRING_VIEW "St17basic_string_viewIcSt11char_traitsIcEE"
+char *llvm_demangle_itanium(struct string_view name,
+                            bool with_parameters) __asm__("_ZN4llvm15itaniumDemangleE" STRING_VIEW
+                                                          "b");
+char *llvm_demangle_rust(struct string_view name) __asm__("_ZN4llvm12rustDemangleE" STRING_VIEW);
+char *llvm_demangle_d(struct string_view name) __asm__("_ZN4llvm13dlangDemangleE" STRING_VIEW);
+
+static char *demangle_by_prefix(struct string_view name) {
+  if (strncmp(name.data, "_Z", 2) == 0 || strncmp(name.data, "___Z", 4) == 0)
+    return llvm_demangle_itanium(name, true);
+  if (strncmp(name.data, "_R", 2) == 0)
+    return llvm_demangle_rust(name);
+  if (strncmp(name.data, "_D", 2) == 0)
+    return llvm_demangle_d(name);
+  return NULL;
+}
+
+const char *demangle(struct arena *arena, const char *name) {
+  if (!name || name[0] != '_')
+    return name;
+  struct string_view view = {strlen(name), name};
+  char *text = view.size <= DEMANGLE_MAX_LENGTH ? demangle_by_prefix(view) : NULL;
+  if (!text)
+    return name;
+  const char *copy = arena_string(arena, text);
+  free(text);
+  return copy;
+}
