@@ -2,7 +2,8 @@
  * completions are all derived from it. */
 #pragma once
 
-#include "converter/job.h"
+#include "converter/cli/terminal.h"
+#include "converter/inputs.h"
 
 /* How an option's value is stored in the settings, at its `offset`. */
 enum option_kind {
@@ -17,8 +18,8 @@ enum option_kind {
 };
 
 struct cli_option {
-  const char *name;    /* Accepted after one dash or two. */
-  const char *alias;   /* A second name, or one letter; may be null. */
+  const char *name;    /* Accepted after one dash or two, and never abbreviated. */
+  const char *alias;   /* A second name, or one letter; may be null. Letters combine: -fCe FILE. */
   const char *value;   /* What --help calls its value: "FILE", "DIR", "N". Null if it takes none. */
   bool value_optional; /* The value can only follow "=". */
   const char *help;
@@ -35,7 +36,9 @@ struct option_group {
   size_t count;
 };
 
-/* Groups that several commands share. Their offsets are into a struct job. */
+#define OPTION_GROUP(title, options) {title, options, COUNT_OF(options)}
+
+/* Groups that several commands share. Their offsets are into a struct cli_settings. */
 extern const struct option_group input_options;     /* Lists, weights, --failure-mode, -j. */
 extern const struct option_group binary_options;    /* --profiled-binary, --binary-dir ... */
 extern const struct option_group debug_options;     /* --debug-file-directory, --dwp ... */
@@ -45,12 +48,12 @@ extern const struct option_group view_options;      /* For --format=pprof, folde
 
 struct command {
   const char *name;
-  const char *alias;       /* May be null. */
-  const char *operands;    /* "[OPTION...] PROFILE..." */
-  const char *summary;     /* One line. */
-  const char *description; /* Paragraphs. */
-  const char *examples;    /* Shell lines and their "#" comments. */
-  const struct option_group *const *groups; /* Ends with null. */
+  const char *alias;                        /* May be null. */
+  const char *operands;                     /* "[OPTION...] PROFILE..." */
+  const char *summary;                      /* One line. */
+  const char *description;                  /* Paragraphs. */
+  const char *examples;                     /* Shell lines and their "#" comments. */
+  const struct option_group *const *groups; /* Ends with null. The first of a name counts. */
   /* argv[0] is the command's name. An error is printed, and makes the exit status 1. */
   struct error *(*run)(int argc, char **argv);
 };
@@ -58,10 +61,16 @@ struct command {
 extern const struct command convert_command, show_command, report_command, diff_command,
     symbolize_command;
 
+/* All of them. Ends with null. */
+extern const struct command *const cli_commands[];
+
 /* The settings of every command begin with one of these. */
 struct cli_settings {
   struct job job; /* First, so that offsets into it are offsets into the settings. */
   string_list operands;
+  string_list weighted_inputs, input_lists;
+  struct input_search search;
+  struct terminal terminal;
   struct arena arena;
 };
 
@@ -72,5 +81,13 @@ MUST_USE struct error *cli_parse(const struct command *command, int argc, char *
                                  struct cli_settings *settings);
 void cli_settings_deinit(struct cli_settings *settings);
 
-/* Adds the operands to the job's inputs, and expands folders. Fails if that leaves no input. */
+/* Adds the operands, the weighted inputs and the lists to the job's inputs, and expands folders.
+ * Fails if that leaves no input. */
 MUST_USE struct error *cli_gather_inputs(struct cli_settings *settings);
+
+/* For an `apply` of an option: the value as OPTION_UNSIGNED and OPTION_CHOICE read it. */
+MUST_USE struct error *cli_parse_unsigned(const char *value, unsigned *number);
+MUST_USE struct error *cli_parse_choice(const char *const *choices, const char *value, int *index);
+
+/* The @files that the program's arguments came from. */
+const string_list *cli_response_files(void);

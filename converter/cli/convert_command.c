@@ -1,0 +1,320 @@
+/* profconv convert, which is also profconv merge. */
+#include "converter/cli/command.h"
+#include "converter/cli/refused_options.h"
+#include "converter/cli/stats_text.h"
+#include "converter/convert.h"
+#include "converter/depfile.h"
+#include "converter/file_content.h"
+#include "converter/stats_json.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+struct convert_settings {
+  struct cli_settings common;
+  bool text, binary, extbinary, instr, sample; /* How llvm-profdata chooses a format. */
+  const char *stats_path, *depfile_path, *depfile_target;
+  bool verbose, list_inputs;
+};
+
+#define AT(field) offsetof(struct convert_settings, field)
+#define IN_JOB(field) AT(common.job.field)
+
+static const char *const format_names[] = {
+    [OUTPUT_DEFAULT] = "",
+    [OUTPUT_INDEXED] = "indexed",
+    [OUTPUT_YAML] = "yaml",
+    [OUTPUT_SAMPLE] = "sample",
+    [OUTPUT_SAMPLE_TEXT] = "sample-text",
+    [OUTPUT_PPROF] = "pprof",
+    [OUTPUT_FOLDED] = "folded",
+    [OUTPUT_HTML] = "html",
+    NULL,
+};
+
+/* By version number. Section 1 was never in a release. */
+static const char *const section_names[] = {"0", "", "2", "3", "4", NULL};
+
+static const struct cli_option output_table[] = {
+    {.name = "output",
+     .alias = "o",
+     .value = "FILE",
+     .help = "Write to FILE, compressed if it ends in .zst; - is standard output",
+     .kind = OPTION_TEXT,
+     .offset = IN_JOB(output_path)},
+    {.name = "output-dir",
+     .value = "DIR",
+     .help = "Instead, convert each input to a file of its own in DIR",
+     .kind = OPTION_TEXT,
+     .offset = IN_JOB(output_dir)},
+    {.name = "format",
+     .value = "FORMAT",
+     .help = "For the compiler: indexed (the default for heap profiles) or yaml; sample (the "
+             "default for perf.data) or sample-text. For people: pprof, folded or html",
+     .kind = OPTION_CHOICE,
+     .offset = IN_JOB(format),
+     .choices = format_names},
+    {.name = "clang-version",
+     .value = "N",
+     .help = "Write the versions that clang N reads, from 17 to 23; the default suits 19 and later",
+     .kind = OPTION_UNSIGNED,
+     .offset = IN_JOB(clang_release)},
+    {.name = "memprof-version",
+     .value = "N",
+     .help = "The version of the MemProf section: 0, 2, 3 (the default) or 4",
+     .kind = OPTION_CHOICE,
+     .offset = IN_JOB(section_version),
+     .choices = section_names},
+    {.name = "memprof-full-schema",
+     .help = "Keep every field of an allocation, not only the four that clang reads",
+     .offset = IN_JOB(full_schema)},
+    {.name = "write-prev-version",
+     .help = "Write container version 11",
+     .offset = IN_JOB(previous_container)},
+    {.name = "memprof-random-hotness",
+     .help = "For testing a compiler: make each context cold or not at random",
+     .offset = IN_JOB(random_hotness)},
+    {.name = "memprof-random-hotness-seed",
+     .value = "N",
+     .help = "The seed for that; the default, 0, picks one",
+     .kind = OPTION_UNSIGNED,
+     .offset = IN_JOB(random_hotness_seed)},
+};
+
+static const struct cli_option llvm_format_table[] = {
+    {.name = "text",
+     .help = "--format=yaml, or with --sample, --format=sample-text",
+     .offset = AT(text)},
+    {.name = "binary", .help = "--format=indexed", .offset = AT(binary)},
+    {.name = "extbinary", .help = "The default format, indexed or sample", .offset = AT(extbinary)},
+    {.name = "instr", .help = "The inputs are heap profiles", .offset = AT(instr)},
+    {.name = "sample", .help = "The inputs are perf.data recordings", .offset = AT(sample)},
+};
+
+static const struct cli_option account_table[] = {
+    {.name = "depfile",
+     .value = "FILE",
+     .help = "List what the result depends on in FILE, for Make or Ninja",
+     .kind = OPTION_TEXT,
+     .offset = AT(depfile_path)},
+    {.name = "depfile-target",
+     .value = "NAME",
+     .help = "The target that the depfile names, if it is not the output",
+     .kind = OPTION_TEXT,
+     .offset = AT(depfile_target)},
+    {.name = "stats",
+     .value = "FILE",
+     .help = "Write what was read, kept and dropped to FILE, as JSON",
+     .kind = OPTION_TEXT,
+     .offset = AT(stats_path)},
+    {.name = "verbose",
+     .alias = "v",
+     .help = "Print the same on standard error, for people",
+     .offset = AT(verbose)},
+    {.name = "dump-input-file-list",
+     .help = "Only print the inputs and their weights",
+     .offset = AT(list_inputs)},
+};
+
+static const struct option_group output_options = OPTION_GROUP("Output", output_table);
+static const struct option_group llvm_format_options =
+    OPTION_GROUP("llvm-profdata's names for formats", llvm_format_table);
+static const struct option_group account_options =
+    OPTION_GROUP("Builds and batches", account_table);
+
+/* The format that llvm-profdata's flags stand for. */
+static struct error *llvm_format(const struct convert_settings *settings,
+                                 enum output_format *format) {
+  if (settings->instr && settings->sample)
+    return error_create("--instr and --sample contradict each other; give one");
+  if (settings->text + settings->binary + settings->extbinary > 1)
+    return error_create("--text, --binary and --extbinary contradict each other; give one");
+  if (settings->sample && settings->binary)
+    return error_create("--binary: sample profiles are not written in that encoding; clang reads "
+                        "--extbinary, the default");
+  if (settings->sample)
+    *format = settings->text ? OUTPUT_SAMPLE_TEXT : OUTPUT_SAMPLE;
+  else if (settings->text)
+    *format = OUTPUT_YAML;
+  else if (settings->instr || settings->binary)
+    *format = OUTPUT_INDEXED;
+  return NULL;
+}
+
+static bool is_text(enum output_format format) {
+  return format == OUTPUT_YAML || format == OUTPUT_SAMPLE_TEXT || format == OUTPUT_FOLDED ||
+         format == OUTPUT_HTML;
+}
+
+static struct error *choose_format(struct convert_settings *settings) {
+  enum output_format *format = &settings->common.job.format;
+  if (*format == OUTPUT_DEFAULT)
+    return llvm_format(settings, format);
+  if (settings->text || settings->binary || settings->extbinary || settings->instr ||
+      settings->sample)
+    return error_create("--format stands for --text, --binary, --extbinary, --instr and --sample; "
+                        "give either it or those");
+  return NULL;
+}
+
+static bool same_text(const char *a, const char *b) {
+  return a && b && strcmp(a, b) == 0;
+}
+
+static struct error *choose_output(struct job *job) {
+  if (job->output_path && job->output_dir)
+    return error_create("--output and --output-dir contradict each other; give one");
+  if (!job->output_path && !job->output_dir) {
+    if (!is_text(job->format))
+      return error_create("there is no output; name a file with -o, or a folder with --output-dir");
+    job->output_path = "-";
+  }
+  if (same_text(job->output_path, "-") && !is_text(job->format) && isatty(STDOUT_FILENO))
+    return error_create("standard output is a terminal, and this format is not text; redirect it, "
+                        "or name a file with -o");
+  if (job->output_path && file_content_of(job->output_path) == CONTENT_BINARY)
+    return error_create("%s: the output would replace a program or library; choose another name",
+                        job->output_path);
+  return NULL;
+}
+
+/* Guards against "--stats *.raw", where the option takes the first profile for its value. */
+static struct error *add_side_output(struct cli_settings *settings, const char *option,
+                                     const char *path) {
+  if (!path)
+    return NULL;
+  string_list *others = &settings->search.side_outputs;
+  if (same_text(path, settings->job.output_path) ||
+      (others->count && same_text(path, others->items[0])))
+    return error_create("%s: another output goes to '%s' too; give each its own", option, path);
+  enum file_content content = file_content_of(path);
+  if (content_is_profile(content) || content == CONTENT_BINARY)
+    return error_create("%s: %s would replace a profile or a binary; choose another name", path,
+                        option);
+  vec_push(others, path);
+  return NULL;
+}
+
+static struct error *choose_outputs(struct convert_settings *settings) {
+  const struct job *job = &settings->common.job;
+  struct error *err = choose_format(settings);
+  if (!err)
+    err = choose_output(&settings->common.job);
+  if (!err)
+    err = add_side_output(&settings->common, "--stats", settings->stats_path);
+  if (!err)
+    err = add_side_output(&settings->common, "--depfile", settings->depfile_path);
+  if (err)
+    return err;
+  if (settings->depfile_target && !settings->depfile_path)
+    return error_create("--depfile-target has no effect without --depfile");
+  if (!settings->depfile_target)
+    settings->depfile_target = job->output_path ? job->output_path : job->output_dir;
+  if (settings->depfile_path && same_text(settings->depfile_target, "-"))
+    return error_create("--depfile: standard output is not a target; add --depfile-target");
+  return NULL;
+}
+
+static struct error *list_inputs(const struct job *job) {
+  struct output out;
+  struct error *err = output_open(&out, "-");
+  if (err)
+    return err;
+  for (size_t i = 0; i < job->inputs.count; i++)
+    output_printf(&out, "%" PRIu32 ",%s\n", job->inputs.items[i].weight, job->inputs.items[i].path);
+  return output_commit(&out);
+}
+
+static void append_all(string_list *list, const string_list *more) {
+  for (size_t i = 0; i < more->count; i++)
+    vec_push(list, more->items[i]);
+}
+
+static struct error *write_depfile(struct output *out, const struct convert_settings *settings,
+                                   const struct session *session) {
+  string_list paths = {0};
+  for (size_t i = 0; i < session->job->inputs.count; i++) /* The skipped ones too. */
+    vec_push(&paths, session->job->inputs.items[i].path);
+  for (size_t i = 0; i < session->files_used.keys.count; i++)
+    vec_push(&paths, (const char *)session->files_used.keys.items[i].data);
+  append_all(&paths, &settings->common.search.consulted);
+  append_all(&paths, cli_response_files());
+  struct error *err = depfile_write(out, settings->depfile_target, &paths);
+  vec_deinit(&paths);
+  return output_finish(out, err);
+}
+
+static struct error *convert_and_account(struct convert_settings *settings, struct output *stats,
+                                         struct output *depfile) {
+  struct session session;
+  struct error *err = convert(&settings->common.job, &session);
+  terminal_clear(&settings->common.terminal);
+  if (!err && settings->depfile_path)
+    err = write_depfile(depfile, settings, &session);
+  if (!err && settings->stats_path) {
+    stats_write_json(stats, &session);
+    err = output_commit(stats);
+  }
+  if (!err && settings->verbose)
+    stats_print_details(stderr, &session);
+  if (!err && (settings->verbose || settings->common.terminal.interactive))
+    stats_print_summary(stderr, &session);
+  session_deinit(&session);
+  return err;
+}
+
+/* The side outputs are opened first, so that a bad name for one leaves the main output alone. */
+static struct error *run_job(struct convert_settings *settings) {
+  struct output stats = {0};
+  struct output depfile = {0};
+  struct error *err = settings->stats_path ? output_open(&stats, settings->stats_path) : NULL;
+  if (!err && settings->depfile_path)
+    err = output_open(&depfile, settings->depfile_path);
+  if (!err)
+    err = convert_and_account(settings, &stats, &depfile);
+  output_discard(&stats);
+  output_discard(&depfile);
+  return err;
+}
+
+static struct error *run(int argc, char **argv) {
+  struct convert_settings settings = {0};
+  struct error *err = cli_parse(&convert_command, argc, argv, &settings.common);
+  if (!err && !settings.list_inputs)
+    err = choose_outputs(&settings);
+  if (!err)
+    err = cli_gather_inputs(&settings.common);
+  if (!err)
+    err = settings.list_inputs ? list_inputs(&settings.common.job) : run_job(&settings);
+  cli_settings_deinit(&settings.common);
+  return err;
+}
+
+const struct command convert_command = {
+    .name = "convert",
+    .alias = "merge",
+    .operands = "[OPTION...] PROFILE... -o FILE",
+    .summary = "Merge profiles into one for the compiler, or for a viewer",
+    .description =
+        "Reads raw or indexed MemProf profiles and their YAML, or perf.data recordings, and writes "
+        "one profile. Inputs are recognized by their content and may be compressed with zstd. A "
+        "folder stands for the profiles under it, and - for standard input.\n\n"
+        "Raw profiles need the binaries that wrote them, with debug info. They are matched by "
+        "build id.",
+    .examples = "# A program and its library, for clang's -fmemory-profile-use\n"
+                "profconv convert memprof.profraw.* -o app.profdata \\\n"
+                "    --profiled-binary app --profiled-binary libstore.so\n"
+                "# Fold tonight's runs into yesterday's profile, past the broken ones\n"
+                "profconv merge app.profdata runs/ -o app.profdata \\\n"
+                "    --binary-dir build --failure-mode=all --stats=stats.json\n"
+                "# A CPU profile, for clang's -fprofile-sample-use\n"
+                "profconv convert perf.data --profiled-binary app -o app.afdo\n"
+                "# A page to look at\n"
+                "profconv convert runs/ --binary-dir build --format=html -o heap.html\n",
+    .groups =
+        (const struct option_group *const[]){&input_options, &binary_options, &debug_options,
+                                             &output_options, &llvm_format_options,
+                                             &account_options, &threshold_options, &perf_options,
+                                             &view_options, &refused_merge_options, NULL},
+    .run = run,
+};

@@ -1,0 +1,6 @@
+/* The options of `llvm-profdata merge` that do not apply to what we write. */
+#pragma once
+
+#include "converter/cli/command.h"
+
+extern const struct option_group refused_merge_options;

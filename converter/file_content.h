@@ -1,0 +1,18 @@
+/* A first look at a file, for deciding whether to read it or to overwrite it. */
+#pragma once
+
+#include "formats/base/compiler.h"
+
+enum file_content {
+  CONTENT_HEAP_PROFILE,
+  CONTENT_RECORDING, /* perf.data. */
+  CONTENT_BINARY,    /* ELF, or an archive. */
+  CONTENT_TEXT,      /* Other than a profile. */
+  CONTENT_UNKNOWN,   /* This includes what is empty, unreadable or not a regular file. */
+};
+
+enum file_content file_content_of(const char *path);
+
+static inline bool content_is_profile(enum file_content content) {
+  return content == CONTENT_HEAP_PROFILE || content == CONTENT_RECORDING;
+}
