@@ -10,11 +10,11 @@ struct arena {
 };
 
 /* Zeroed, aligned to 8 bytes and never null. */
-__attribute__((returns_nonnull)) void *arena_array(struct arena *arena, size_t count,
+NEVER_NULL void *arena_array(struct arena *arena, size_t count,
                                                    size_t item_size);
 
 /* A copy of `size` bytes with a zero byte after it, so that it also serves for strings. */
-__attribute__((returns_nonnull)) void *arena_copy(struct arena *arena, const void *data, size_t size);
+NEVER_NULL void *arena_copy(struct arena *arena, const void *data, size_t size);
 
 /* Null stays null. */
 char *arena_string(struct arena *arena, const char *text);

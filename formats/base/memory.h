@@ -7,17 +7,19 @@
 
 #include "formats/base/compiler.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 _Noreturn void memory_exhausted(void);
 
 /* Never null, even for no items. Large blocks get huge pages. */
-__attribute__((returns_nonnull)) void *memory_array(size_t count, size_t item_size);
-__attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t item_size);
-__attribute__((returns_nonnull)) void *memory_resize(void *items, size_t count, size_t item_size);
-__attribute__((returns_nonnull)) void *memory_copy(const void *items, size_t count, size_t item_size);
-__attribute__((returns_nonnull)) char *memory_string(const char *text);
-__attribute__((returns_nonnull)) PRINTF_LIKE(1, 2) char *memory_printf(const char *format, ...);
+NEVER_NULL void *memory_array(size_t count, size_t item_size);
+NEVER_NULL void *memory_zeroed(size_t count, size_t item_size);
+NEVER_NULL void *memory_resize(void *items, size_t count, size_t item_size);
+NEVER_NULL void *memory_copy(const void *items, size_t count, size_t item_size);
+NEVER_NULL char *memory_string(const char *text);
+NEVER_NULL PRINTF_LIKE(1, 2) char *memory_printf(const char *format, ...);
+NEVER_NULL PRINTF_LIKE(1, 0) char *memory_vprintf(const char *format, va_list arguments);
 
 /* qsort that accepts a null array of no items. */
 void sort_items(void *items, size_t count, size_t item_size,
@@ -30,7 +32,7 @@ void sort_items(void *items, size_t count, size_t item_size,
     size_t count, capacity;                                                                        \
   }
 
-__attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, size_t needed,
+NEVER_NULL void *vec_grow(void *items, size_t *capacity, size_t needed,
                                                 size_t item_size);
 
 /* Makes room for `extra` more items. */

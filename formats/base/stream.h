@@ -7,10 +7,10 @@
 
 #include "formats/base/error.h"
 
-/* A compressed input may grow to STREAM_FREE_SIZE, and beyond it to STREAM_MAX_RATIO times the
- * compressed bytes read so far. */
-#define STREAM_FREE_SIZE (UINT64_C(256) << 20)
-enum { STREAM_MAX_RATIO = 1000 };
+/* A compressed input may expand to STREAM_FREE_SIZE, of which STREAM_FREE_WINDOW may be in memory
+ * at once. Beyond either, it may expand to STREAM_MAX_RATIO times its own size. */
+#define STREAM_FREE_SIZE (UINT64_C(4) << 30)
+enum { STREAM_FREE_WINDOW = 128 << 20, STREAM_MAX_RATIO = 1000 };
 
 struct stream;
 

@@ -27,6 +27,11 @@ struct frame {
   const char *file; /* Null if unknown. */
 };
 
+/* What an indexed profile stores of a frame besides its GUID, as one number. */
+static inline uint64_t frame_position(const struct frame *frame) {
+  return (uint64_t)frame->is_inline << 48 | (uint64_t)frame->line_offset << 32 | frame->column;
+}
+
 /* Whether a compiler can use a location and, if not, why. Views show all of them. */
 enum location_state {
   LOCATION_PENDING,       /* Not symbolized yet. */
@@ -56,6 +61,8 @@ struct code_table {
   VEC(struct module) modules;
   VEC(struct location) locations;
   struct interner module_keys, location_keys, strings;
+  VEC(uint64_t) string_guids; /* By the numbers of `strings`; 0 until needed. */
+  VEC(uint64_t) key;          /* Scratch space. */
   struct arena arena;
 };
 
@@ -67,7 +74,8 @@ uint32_t code_table_module(struct code_table *code, const struct build_id *build
 uint32_t code_table_address(struct code_table *code, uint32_t module, uint64_t addr);
 
 /* The resolved location that is just these frames, innermost first. Chains are one location if
- * they agree in the four fields that an indexed profile stores; the first one added is kept. */
+ * they agree in the four fields that an indexed profile stores; the first one added is kept.
+ * Strings, if any, must be the table's own. */
 uint32_t code_table_chain(struct code_table *code, const struct frame *frames, uint32_t count);
 
 /* Copies `frames` and their strings into a location. Derives `guid` and `line_offset` for each

@@ -24,9 +24,11 @@ struct heap_contexts {
   VEC(uint32_t) locations;
   heap_schema schema;
   uint8_t fields[HEAP_FIELD_COUNT]; /* Those in `schema`, in order. */
+  uint8_t slots[HEAP_FIELD_COUNT];  /* For each of those, its place in `fields`. */
   unsigned field_count;
   VEC(uint64_t) values;  /* field_count for each context: their low 64 bits. */
-  VEC(uint64_t) carries; /* Their high 64 bits; empty until some sum overflows. */
+  VEC(uint64_t) carries; /* Their high 64 bits; it ends after the last that is not zero. */
+  size_t merged_size; /* See heap_contexts_tidy. */
   bool keeps_histograms;
   VEC(struct heap_histogram) histograms; /* One for each context, if they are kept. */
 };
@@ -36,9 +38,33 @@ void heap_contexts_init(struct heap_contexts *contexts, heap_schema schema, bool
 void heap_contexts_init_copy(struct heap_contexts *contexts, const struct heap_contexts *from);
 void heap_contexts_deinit(struct heap_contexts *contexts);
 
+/* Makes room for this many more contexts and locations. */
+void heap_contexts_reserve(struct heap_contexts *contexts, size_t count, size_t location_count);
+
 /* Fields outside `known` were not recorded, and do not pull a minimum down to zero. */
 void heap_contexts_add(struct heap_contexts *contexts, struct stack stack,
                        const struct heap_block *block, heap_schema known);
+
+/* Adds a context whose stack is still empty, and returns its field_count values to fill in. */
+static inline uint64_t *heap_contexts_extend(struct heap_contexts *contexts) {
+  vec_push(&contexts->list, (struct heap_context){.entries = 1});
+  if (contexts->keeps_histograms)
+    vec_push(&contexts->histograms, (struct heap_histogram){0});
+  return vec_extend(&contexts->values, contexts->field_count);
+}
+
+/* What stands for a field that was not recorded: the value that changes nothing in a merge. */
+static inline uint64_t heap_unknown_value(enum heap_field field) {
+  return heap_fields[field].rule == HEAP_MERGE_MIN ? UINT64_MAX : 0;
+}
+
+/* Gives a context a new stack, and returns its locations to fill in, root first. */
+static inline uint32_t *heap_context_new_stack(struct heap_contexts *contexts, size_t index,
+                                               uint32_t depth) {
+  contexts->list.items[index].start = contexts->locations.count;
+  contexts->list.items[index].depth = depth;
+  return vec_extend(&contexts->locations, depth);
+}
 
 /* Moves every context of `from` into `contexts`, leaving it empty. Both keep the same fields. */
 void heap_contexts_absorb(struct heap_contexts *contexts, struct heap_contexts *from);
@@ -46,20 +72,41 @@ void heap_contexts_absorb(struct heap_contexts *contexts, struct heap_contexts *
 /* Multiplies every sum, as if each context had been added `weight` times. */
 void heap_contexts_weigh(struct heap_contexts *contexts, uint32_t weight);
 
-/* Sorts the contexts by location numbers from the root, and merges those with equal stacks. If
- * `moved_to` is not null it receives the new index of each old context. */
+/* Sorts the contexts by location numbers from the root, merges those with equal stacks and removes
+ * those that stand for no entries. If `moved_to` is not null it receives the new index of each old
+ * context, or NO_INDEX. */
 void heap_contexts_merge(struct heap_contexts *contexts, unsigned threads, uint32_t *moved_to);
+
+/* Merges if the list has grown to several times what the last merge left. Called as inputs arrive,
+ * it makes memory follow the distinct contexts, for a constant factor of time. */
+void heap_contexts_tidy(struct heap_contexts *contexts, unsigned threads);
 
 static inline struct stack heap_context_stack(const struct heap_contexts *contexts, size_t index) {
   const struct heap_context *context = &contexts->list.items[index];
   return (struct stack){contexts->locations.items + context->start, context->depth};
 }
 
-/* The measured value, or UINT64_MAX if it is greater; 0 for a field that is not kept. */
-uint64_t heap_context_value(const struct heap_contexts *contexts, size_t index,
-                            enum heap_field field);
+/* The whole of values.items[position]. */
+static inline uint128 heap_wide_value(const struct heap_contexts *contexts, size_t position) {
+  uint64_t high = UNLIKELY(position < contexts->carries.count) ? contexts->carries.items[position] : 0;
+  return (uint128)high << 64 | contexts->values.items[position];
+}
 
-/* The block as a file stores it. If a sum does not fit its field, all sums are scaled together,
+/* The measured value, or UINT64_MAX if it is greater; 0 for a field that is not kept. */
+static inline uint64_t heap_context_value(const struct heap_contexts *contexts, size_t index,
+                                          enum heap_field field) {
+  if (!(contexts->schema & HEAP_FIELD_BIT(field)))
+    return 0;
+  uint128 value = heap_wide_value(contexts, (index * contexts->field_count) + contexts->slots[field]);
+  if (UNLIKELY(value >= UINT64_MAX))
+    return heap_unknown_value(field) == UINT64_MAX ? 0 : UINT64_MAX;
+  return (uint64_t)value;
+}
+
+/* The field_count values as a file stores them. If a sum does not fit its field, all sums are scaled together,
  * which keeps the averages that clang classifies by. Returns whether they were. */
+bool heap_context_stored(const struct heap_contexts *contexts, size_t index, uint64_t *values);
+
+/* The same values by field, with 0 for those that are not kept. */
 bool heap_context_block(const struct heap_contexts *contexts, size_t index,
                         struct heap_block *block);

@@ -21,6 +21,7 @@ struct heap_profile {
   struct code_table *code; /* Borrowed: profiles of one run share it. */
   struct heap_contexts contexts;
   VEC(struct heap_call_site) call_sites; /* Until reduced, only those that an input listed. */
+  size_t merged_call_site_count;         /* How many there were when last merged. */
   heap_schema recorded;                  /* The fields that some input had. */
   struct data_access *data_access;       /* Null if none; see data_access.h. */
   struct pgo_profile *pgo;               /* Null if none; see pgo_profile.h. */
@@ -34,3 +35,6 @@ void heap_profile_deinit(struct heap_profile *profile);
  * instrumentation profile causes, neither changes. */
 MUST_USE struct error *heap_profile_absorb(struct heap_profile *profile, struct heap_profile *from,
                                            uint32_t weight);
+
+/* Sorts the call sites, and makes one of those that differ only in their callees. */
+void heap_profile_merge_call_sites(struct heap_profile *profile);
