@@ -219,9 +219,10 @@ static struct error *read_part(struct reader *reader, struct cursor *c) {
   return c->failed ? error_create("cut short at offset %#zx", c->pos) : NULL;
 }
 
-struct error *data_access_read(struct cursor *c, struct data_access *data) {
-  struct reader reader = {.data = data};
+struct error *data_access_read(struct cursor *c, struct data_access **data) {
+  struct reader reader = {.data = data_access_create()};
   struct error *err = read_part(&reader, c);
+  data_access_absorb(data, reader.data, 1);
   for (size_t i = 0; i < reader.inflated.count; i++)
     free(reader.inflated.items[i]);
   vec_deinit(&reader.inflated);

@@ -10,5 +10,5 @@ void data_access_write(const struct data_access *data, struct output *out);
 /* The names of the part may decompress to this many bytes. */
 enum { DATA_ACCESS_MAX_NAMES_SIZE = 256 << 20 };
 
-/* Adds the part that starts at `c` to `data`. */
-MUST_USE struct error *data_access_read(struct cursor *c, struct data_access *data);
+/* Adds the part that starts at `c` to `*data`, which may be null. */
+MUST_USE struct error *data_access_read(struct cursor *c, struct data_access **data);

@@ -76,8 +76,10 @@ static const struct data_place *place_at(const struct data_access *data, size_t 
 }
 
 void data_access_absorb(struct data_access **into, struct data_access *from, uint32_t weight) {
-  if (!from)
+  if (!from || !from->items.count) {
+    data_access_destroy(from);
     return;
+  }
   if (!*into)
     *into = data_access_create();
   struct data_access *data = *into;

@@ -25,7 +25,8 @@ void data_access_place(struct data_access *data, uint32_t item, uint32_t file, u
 /* Says that some profiled binary had `item`, and no sample of it. */
 void data_access_mark_cold(struct data_access *data, uint32_t item);
 
-/* Moves `from`, which may be null, into `*into`, which may be too, counting it `weight` times. */
+/* Moves `from`, which may be null, into `*into`, which may be too, counting it `weight` times. An
+ * empty `from` leaves a null `*into` null. */
 void data_access_absorb(struct data_access **into, struct data_access *from, uint32_t weight);
 
 struct data_place {
