@@ -59,10 +59,12 @@ struct command {
 };
 
 extern const struct command convert_command, show_command, report_command, diff_command,
-    symbolize_command;
+    symbolize_command, help_command;
 
 /* All of them. Ends with null. */
 extern const struct command *const cli_commands[];
+
+MUST_USE struct error *cli_find_command(const char *name, const struct command **found);
 
 /* The settings of every command begin with one of these. */
 struct cli_settings {

@@ -2,10 +2,8 @@
 #include "converter/cli/command.h"
 #include "converter/cli/refused_options.h"
 #include "converter/cli/stats_text.h"
-#include "converter/convert.h"
-#include "converter/depfile.h"
-#include "converter/file_content.h"
-#include "converter/stats_json.h"
+#include "converter/publish.h"
+#include "formats/base/output.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -13,7 +11,7 @@
 struct convert_settings {
   struct cli_settings common;
   bool text, binary, extbinary, instr, sample; /* How llvm-profdata chooses a format. */
-  const char *stats_path, *depfile_path, *depfile_target;
+  struct side_outputs sides;
   bool verbose, list_inputs;
 };
 
@@ -96,17 +94,17 @@ static const struct cli_option account_table[] = {
      .value = "FILE",
      .help = "List what the result depends on in FILE, for Make or Ninja",
      .kind = OPTION_TEXT,
-     .offset = AT(depfile_path)},
+     .offset = AT(sides.depfile_path)},
     {.name = "depfile-target",
      .value = "NAME",
      .help = "The target that the depfile names, if it is not the output",
      .kind = OPTION_TEXT,
-     .offset = AT(depfile_target)},
+     .offset = AT(sides.depfile_target)},
     {.name = "stats",
      .value = "FILE",
      .help = "Write what was read, kept and dropped to FILE, as JSON",
      .kind = OPTION_TEXT,
-     .offset = AT(stats_path)},
+     .offset = AT(sides.stats_path)},
     {.name = "verbose",
      .alias = "v",
      .help = "Print the same on standard error, for people",
@@ -157,10 +155,6 @@ static struct error *choose_format(struct convert_settings *settings) {
   return NULL;
 }
 
-static bool same_text(const char *a, const char *b) {
-  return a && b && strcmp(a, b) == 0;
-}
-
 static struct error *choose_output(struct job *job) {
   if (job->output_path && job->output_dir)
     return error_create("--output and --output-dir contradict each other; give one");
@@ -169,49 +163,10 @@ static struct error *choose_output(struct job *job) {
       return error_create("there is no output; name a file with -o, or a folder with --output-dir");
     job->output_path = "-";
   }
-  if (same_text(job->output_path, "-") && !is_text(job->format) && isatty(STDOUT_FILENO))
+  bool to_stdout = job->output_path && strcmp(job->output_path, "-") == 0;
+  if (to_stdout && !is_text(job->format) && isatty(STDOUT_FILENO))
     return error_create("standard output is a terminal, and this format is not text; redirect it, "
                         "or name a file with -o");
-  if (job->output_path && file_content_of(job->output_path) == CONTENT_BINARY)
-    return error_create("%s: the output would replace a program or library; choose another name",
-                        job->output_path);
-  return NULL;
-}
-
-/* Guards against "--stats *.raw", where the option takes the first profile for its value. */
-static struct error *add_side_output(struct cli_settings *settings, const char *option,
-                                     const char *path) {
-  if (!path)
-    return NULL;
-  string_list *others = &settings->search.side_outputs;
-  if (same_text(path, settings->job.output_path) ||
-      (others->count && same_text(path, others->items[0])))
-    return error_create("%s: another output goes to '%s' too; give each its own", option, path);
-  enum file_content content = file_content_of(path);
-  if (content_is_profile(content) || content == CONTENT_BINARY)
-    return error_create("%s: %s would replace a profile or a binary; choose another name", path,
-                        option);
-  vec_push(others, path);
-  return NULL;
-}
-
-static struct error *choose_outputs(struct convert_settings *settings) {
-  const struct job *job = &settings->common.job;
-  struct error *err = choose_format(settings);
-  if (!err)
-    err = choose_output(&settings->common.job);
-  if (!err)
-    err = add_side_output(&settings->common, "--stats", settings->stats_path);
-  if (!err)
-    err = add_side_output(&settings->common, "--depfile", settings->depfile_path);
-  if (err)
-    return err;
-  if (settings->depfile_target && !settings->depfile_path)
-    return error_create("--depfile-target has no effect without --depfile");
-  if (!settings->depfile_target)
-    settings->depfile_target = job->output_path ? job->output_path : job->output_dir;
-  if (settings->depfile_path && same_text(settings->depfile_target, "-"))
-    return error_create("--depfile: standard output is not a target; add --depfile-target");
   return NULL;
 }
 
@@ -225,67 +180,38 @@ static struct error *list_inputs(const struct job *job) {
   return output_commit(&out);
 }
 
-static void append_all(string_list *list, const string_list *more) {
-  for (size_t i = 0; i < more->count; i++)
-    vec_push(list, more->items[i]);
-}
-
-static struct error *write_depfile(struct output *out, const struct convert_settings *settings,
-                                   const struct session *session) {
-  string_list paths = {0};
-  for (size_t i = 0; i < session->job->inputs.count; i++) /* The skipped ones too. */
-    vec_push(&paths, session->job->inputs.items[i].path);
-  for (size_t i = 0; i < session->files_used.keys.count; i++)
-    vec_push(&paths, (const char *)session->files_used.keys.items[i].data);
-  append_all(&paths, &settings->common.search.consulted);
-  append_all(&paths, cli_response_files());
-  struct error *err = depfile_write(out, settings->depfile_target, &paths);
-  vec_deinit(&paths);
-  return output_finish(out, err);
-}
-
-static struct error *convert_and_account(struct convert_settings *settings, struct output *stats,
-                                         struct output *depfile) {
-  struct session session;
-  struct error *err = convert(&settings->common.job, &session);
+static void print_outcome(void *context, const struct session *session) {
+  struct convert_settings *settings = context;
   terminal_clear(&settings->common.terminal);
-  if (!err && settings->depfile_path)
-    err = write_depfile(depfile, settings, &session);
-  if (!err && settings->stats_path) {
-    stats_write_json(stats, &session);
-    err = output_commit(stats);
-  }
-  if (!err && settings->verbose)
-    stats_print_details(stderr, &session);
-  if (!err && (settings->verbose || settings->common.terminal.interactive))
-    stats_print_summary(stderr, &session);
-  session_deinit(&session);
-  return err;
+  if (settings->verbose)
+    stats_print_details(stderr, session);
+  if (settings->verbose || settings->common.terminal.interactive)
+    stats_print_summary(stderr, session);
 }
 
-/* The side outputs are opened first, so that a bad name for one leaves the main output alone. */
-static struct error *run_job(struct convert_settings *settings) {
-  struct output stats = {0};
-  struct output depfile = {0};
-  struct error *err = settings->stats_path ? output_open(&stats, settings->stats_path) : NULL;
-  if (!err && settings->depfile_path)
-    err = output_open(&depfile, settings->depfile_path);
+static struct error *run_with(struct convert_settings *settings) {
+  struct cli_settings *common = &settings->common;
+  struct error *err = choose_format(settings);
+  if (!err && !settings->list_inputs)
+    err = choose_output(&common->job);
   if (!err)
-    err = convert_and_account(settings, &stats, &depfile);
-  output_discard(&stats);
-  output_discard(&depfile);
-  return err;
+    err = publish_check(&common->search, &settings->sides);
+  if (!err)
+    err = cli_gather_inputs(common);
+  if (err)
+    return err;
+  if (settings->list_inputs)
+    return list_inputs(&common->job);
+  for (size_t i = 0; i < cli_response_files()->count; i++)
+    vec_push(&common->search.consulted, cli_response_files()->items[i]);
+  return publish(&common->search, &settings->sides, print_outcome, settings);
 }
 
 static struct error *run(int argc, char **argv) {
   struct convert_settings settings = {0};
   struct error *err = cli_parse(&convert_command, argc, argv, &settings.common);
-  if (!err && !settings.list_inputs)
-    err = choose_outputs(&settings);
   if (!err)
-    err = cli_gather_inputs(&settings.common);
-  if (!err)
-    err = settings.list_inputs ? list_inputs(&settings.common.job) : run_job(&settings);
+    err = run_with(&settings);
   cli_settings_deinit(&settings.common);
   return err;
 }

@@ -46,25 +46,28 @@ const char *option_description(struct arena *arena, const struct cli_option *opt
   return option->help;
 }
 
-static bool has_listed_option(const struct option_group *group) {
-  for (size_t i = 0; i < group->count; i++)
-    if (group->options[i].kind != OPTION_REFUSED)
-      return true;
-  return false;
+static struct listed_option *list_group(struct listed_option *next,
+                                        const struct option_group *group) {
+  const char *heading = group->title;
+  for (size_t i = 0; i < group->count; i++) {
+    if (group->options[i].kind != OPTION_REFUSED) {
+      *next++ = (struct listed_option){&group->options[i], heading};
+      heading = NULL;
+    }
+  }
+  return next;
 }
 
-const struct option_group **listed_groups(struct arena *arena, const struct command *command) {
-  size_t count = 0;
-  while (command->groups[count])
-    count++;
-  const struct option_group **groups =
-      (const struct option_group **)arena_array(arena, count + 2, sizeof *groups);
-  size_t listed = 0;
-  for (size_t i = 0; i < count; i++)
-    if (has_listed_option(command->groups[i]))
-      groups[listed++] = command->groups[i];
-  groups[listed] = &general_options;
-  return groups;
+const struct listed_option *listed_options(struct arena *arena, const struct command *command) {
+  size_t most = general_options.count;
+  for (const struct option_group *const *group = command->groups; *group; group++)
+    most += (*group)->count;
+  struct listed_option *list = arena_array(arena, most + 1, sizeof *list);
+  struct listed_option *next = list;
+  for (const struct option_group *const *group = command->groups; *group; group++)
+    next = list_group(next, *group);
+  list_group(next, &general_options);
+  return list;
 }
 
 /* Fills lines with the words of `text`, starting at column `indent`. A blank line stays one. */
@@ -112,14 +115,11 @@ static void print_command(struct output *out, struct arena *arena, const struct 
     output_printf(out, "       profconv %s %s\n", command->alias, command->operands);
   output_u8(out, '\n');
   print_wrapped(out, command->description, 0);
-  for (const struct option_group **group = listed_groups(arena, command); *group; group++) {
-    output_printf(out, "\n%s:\n", (*group)->title);
-    for (size_t i = 0; i < (*group)->count; i++) {
-      const struct cli_option *option = &(*group)->options[i];
-      if (option->kind != OPTION_REFUSED)
-        print_row(out, option_synopsis(arena, option), option_description(arena, option),
-                  HELP_COLUMN);
-    }
+  for (const struct listed_option *each = listed_options(arena, command); each->option; each++) {
+    if (each->heading)
+      output_printf(out, "\n%s:\n", each->heading);
+    print_row(out, option_synopsis(arena, each->option), option_description(arena, each->option),
+              HELP_COLUMN);
   }
   print_examples(out, command->examples);
 }
@@ -142,7 +142,16 @@ static void print_program(struct output *out, struct arena *arena) {
                       "profconv report memprof.profraw.* --profiled-binary app\n");
 }
 
-struct error *help_print(const struct command *command) {
+enum help_format { HELP_TEXT, HELP_MAN, HELP_BASH, HELP_ZSH };
+
+/* Of `command`, or of the whole program if that is null. */
+static struct error *help_print(const struct command *command, enum help_format format) {
+  static void (*const writers[])(struct output *, struct arena *) = {
+      [HELP_TEXT] = print_program,
+      [HELP_MAN] = manual_page_write,
+      [HELP_BASH] = bash_completion_write,
+      [HELP_ZSH] = zsh_completion_write,
+  };
   struct output out;
   struct error *err = output_open(&out, "-");
   if (err)
@@ -151,7 +160,7 @@ struct error *help_print(const struct command *command) {
   if (command)
     print_command(&out, &arena, command);
   else
-    print_program(&out, &arena);
+    writers[format](&out, &arena);
   arena_deinit(&arena);
   return output_commit(&out);
 }
@@ -175,5 +184,48 @@ int exit_status_of(struct error *err) {
 
 void answer_and_exit(const struct command *command, const struct cli_option *option) {
   bool version = strcmp(option->name, "version") == 0;
-  exit(exit_status_of(version ? version_print() : help_print(command)));
+  exit(exit_status_of(version ? version_print() : help_print(command, HELP_TEXT)));
 }
+
+struct help_settings {
+  struct cli_settings common;
+  enum help_format format;
+};
+
+static const struct cli_option help_table[] = {
+    {.name = "format",
+     .value = "FORMAT",
+     .help = "Print text, the man page, or the completions for bash or zsh",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(struct help_settings, format),
+     .choices = (const char *const[]){"text", "man", "bash", "zsh", NULL}},
+};
+
+static const struct option_group help_options = OPTION_GROUP("Output", help_table);
+
+static struct error *run_help(int argc, char **argv) {
+  struct help_settings settings = {0};
+  struct error *err = cli_parse(&help_command, argc, argv, &settings.common);
+  const string_list *names = &settings.common.operands;
+  if (!err && names->count > (settings.format == HELP_TEXT))
+    err = error_create("help takes one command, or --format without a command");
+  const struct command *command = NULL;
+  if (!err && names->count)
+    err = cli_find_command(names->items[0], &command);
+  if (!err)
+    err = help_print(command, settings.format);
+  cli_settings_deinit(&settings.common);
+  return err;
+}
+
+const struct command help_command = {
+    .name = "help",
+    .operands = "[OPTION...] [COMMAND]",
+    .summary = "Describe the program, or one command",
+    .description = "Describes a command. Without one, describes the program for people, for man "
+                   "or for a shell.",
+    .examples = "# Completions for a profconv that is not installed\n"
+                "source <(profconv help --format=bash)\n",
+    .groups = (const struct option_group *const[]){&help_options, NULL},
+    .run = run_help,
+};

@@ -12,8 +12,6 @@ extern const struct option_group general_options;
 /* Carries out one of general_options, and ends the process. */
 _Noreturn void answer_and_exit(const struct command *command, const struct cli_option *option);
 
-/* Of `command`, or of the whole program if that is null. */
-MUST_USE struct error *help_print(const struct command *command);
 MUST_USE struct error *version_print(void);
 
 /* Prints `err`, if any, destroys it, and gives the exit status that it stands for. */
@@ -31,5 +29,15 @@ const char *option_synopsis(struct arena *arena, const struct cli_option *option
 /* The option's help, and its choices if the help does not name them all. */
 const char *option_description(struct arena *arena, const struct cli_option *option);
 
-/* The groups of `command` that have something to list, then general_options. Ends with null. */
-const struct option_group **listed_groups(struct arena *arena, const struct command *command);
+struct listed_option {
+  const struct cli_option *option;
+  const char *heading; /* The title of the group that it is the first of; otherwise null. */
+};
+
+/* The options that `command` advertises, general_options last. Ends with a null `option`. */
+const struct listed_option *listed_options(struct arena *arena, const struct command *command);
+
+/* Each of these describes the whole program. */
+void manual_page_write(struct output *out, struct arena *arena);
+void bash_completion_write(struct output *out, struct arena *arena);
+void zsh_completion_write(struct output *out, struct arena *arena);

@@ -5,7 +5,8 @@
 #include "converter/cli/suggest.h"
 
 const struct command *const cli_commands[] = {
-    &convert_command, &show_command, &report_command, &diff_command, &symbolize_command, NULL,
+    &convert_command, &show_command, &report_command, &diff_command, &symbolize_command,
+    &help_command,    NULL,
 };
 
 /* Does not change once a command runs. */
@@ -15,7 +16,7 @@ const string_list *cli_response_files(void) {
   return &arguments.files;
 }
 
-static struct error *find_command(const char *name, const struct command **found) {
+struct error *cli_find_command(const char *name, const struct command **found) {
   struct suggestion suggestion = {.typed = name, .typed_size = strlen(name)};
   for (const struct command *const *each = cli_commands; *each; each++) {
     *found = *each;
@@ -37,15 +38,10 @@ static struct error *run(size_t count, const char **words) {
   const char *bare = words[0] + strspn(words[0], "-");
   if (strcmp(bare, "version") == 0)
     return version_print();
-  bool help = strcmp(bare, "help") == 0 || strcmp(words[0], "-h") == 0;
-  if (help && count == 1)
-    return help_print(NULL);
-
-  const struct command *command = NULL;
-  struct error *err = find_command(words[help], &command);
-  if (err)
-    return err;
-  return help ? help_print(command) : command->run((int)count, (char **)words);
+  bool asks_for_help = strcmp(bare, "help") == 0 || strcmp(words[0], "-h") == 0;
+  const struct command *command = &help_command;
+  struct error *err = asks_for_help ? NULL : cli_find_command(words[0], &command);
+  return err ? err : command->run((int)count, (char **)words);
 }
 
 int main(int argc, char **argv) {

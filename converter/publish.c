@@ -1,0 +1,88 @@
+#include "converter/publish.h"
+
+#include "converter/convert.h"
+#include "converter/depfile.h"
+#include "converter/file_content.h"
+#include "converter/stats_json.h"
+
+static bool same_text(const char *a, const char *b) {
+  return a && b && strcmp(a, b) == 0;
+}
+
+static const char *depfile_target(const struct job *job, const struct side_outputs *sides) {
+  if (sides->depfile_target)
+    return sides->depfile_target;
+  return job->output_path ? job->output_path : job->output_dir;
+}
+
+/* In "--stats *.raw", the option takes the first profile for its value. */
+static struct error *add_side_output(struct input_search *search, const char *option,
+                                     const char *path) {
+  if (!path)
+    return NULL;
+  string_list *others = &search->side_outputs;
+  if (same_text(path, search->job->output_path) ||
+      (others->count && same_text(path, others->items[0])))
+    return error_create("%s: another output goes to '%s' too; give each its own", option, path);
+  enum file_content content = file_content_of(path);
+  if (content_is_profile(content) || content == CONTENT_BINARY)
+    return error_create("%s: %s would replace a profile or a binary; choose another name", path,
+                        option);
+  vec_push(others, path);
+  return NULL;
+}
+
+struct error *publish_check(struct input_search *search, const struct side_outputs *sides) {
+  const struct job *job = search->job;
+  if (job->output_path && file_content_of(job->output_path) == CONTENT_BINARY)
+    return error_create("%s: the output would replace a program or library; choose another name",
+                        job->output_path);
+  if (sides->depfile_target && !sides->depfile_path)
+    return error_create("--depfile-target has no effect without --depfile");
+  if (sides->depfile_path && same_text(depfile_target(job, sides), "-"))
+    return error_create("--depfile: standard output is not a target; add --depfile-target");
+  struct error *err = add_side_output(search, "--stats", sides->stats_path);
+  return err ? err : add_side_output(search, "--depfile", sides->depfile_path);
+}
+
+static struct error *write_depfile(struct output *out, const char *target,
+                                   const struct input_search *search,
+                                   const struct session *session) {
+  string_list paths = {0};
+  for (size_t i = 0; i < search->job->inputs.count; i++) /* The skipped ones too. */
+    vec_push(&paths, search->job->inputs.items[i].path);
+  for (size_t i = 0; i < session->files_used.keys.count; i++)
+    vec_push(&paths, (const char *)session->files_used.keys.items[i].data);
+  for (size_t i = 0; i < search->consulted.count; i++)
+    vec_push(&paths, search->consulted.items[i]);
+  struct error *err = depfile_write(out, target, &paths);
+  vec_deinit(&paths);
+  return output_finish(out, err);
+}
+
+struct error *publish(const struct input_search *search, const struct side_outputs *sides,
+                      void (*done)(void *context, const struct session *session), void *context) {
+  /* Opened first, so that a bad name for one of them leaves the main output alone. */
+  struct output stats = {0};
+  struct output depfile = {0};
+  struct error *err = sides->stats_path ? output_open(&stats, sides->stats_path) : NULL;
+  if (!err && sides->depfile_path)
+    err = output_open(&depfile, sides->depfile_path);
+
+  if (!err) {
+    struct session session;
+    err = convert(search->job, &session);
+    if (!err && sides->depfile_path)
+      err = write_depfile(&depfile, depfile_target(search->job, sides), search, &session);
+    if (!err && sides->stats_path) {
+      stats_write_json(&stats, &session);
+      err = output_commit(&stats);
+    }
+    if (!err && done)
+      done(context, &session);
+    session_deinit(&session);
+  }
+  output_discard(&stats);
+  output_discard(&depfile);
+  return err;
+}
