@@ -13,34 +13,13 @@
 
 enum { SEPARATOR = 1, BLOB_ALIGNMENT = 8 };
 
-static size_t count_items(const struct data_listing *listing,
-                          bool (*selects)(const struct data_item *)) {
-  size_t count = 0;
-  for (size_t i = 0; i < listing->items.count; i++)
-    count += selects(&listing->items.items[i]);
-  return count;
-}
-
-static bool is_cold_symbol(const struct data_item *item) {
-  return item->is_cold && !item->is_literal;
-}
-
-static bool is_cold_literal(const struct data_item *item) {
-  return item->is_cold && item->is_literal;
-}
-
-static bool is_sampled(const struct data_item *item) {
-  return item->is_sampled;
-}
-
 /* The blob is stored plain, which a clang built without zlib reads too. */
 static void write_names(const struct data_listing *listing, struct output *out) {
   VEC(struct bytes) names = {0};
   for (size_t i = 0; i < listing->names.count; i++)
     vec_push(&names, listing->names.items[i]);
-  for (size_t i = 0; i < listing->items.count; i++)
-    if (is_cold_symbol(&listing->items.items[i]))
-      vec_push(&names, listing->names.items[listing->items.items[i].id]);
+  for (size_t i = 0; i < listing->cold_symbols.count; i++)
+    vec_push(&names, listing->cold_symbols.items[i]);
 
   struct output blob;
   output_open_memory(&blob);
@@ -58,7 +37,7 @@ static void write_names(const struct data_listing *listing, struct output *out) 
   }
 
   output_u64(out, listing->names.count);
-  output_u64(out, names.count - listing->names.count);
+  output_u64(out, listing->cold_symbols.count);
   output_u64(out, output_offset(&blob));
   output_align(&blob, BLOB_ALIGNMENT);
   if (names.count)
@@ -82,14 +61,12 @@ void data_access_write(const struct data_access *data, struct output *out) {
   struct data_listing listing;
   data_listing_init(&listing, data);
   write_names(&listing, out);
-  output_u64(out, count_items(&listing, is_cold_literal));
-  for (size_t i = 0; i < listing.items.count; i++)
-    if (is_cold_literal(&listing.items.items[i]))
-      output_u64(out, listing.items.items[i].id);
-  output_u64(out, count_items(&listing, is_sampled));
-  for (size_t i = 0; i < listing.items.count; i++)
-    if (is_sampled(&listing.items.items[i]))
-      write_record(&listing.items.items[i], out);
+  output_u64(out, listing.cold_literals.count);
+  for (size_t i = 0; i < listing.cold_literals.count; i++)
+    output_u64(out, listing.cold_literals.items[i]);
+  output_u64(out, listing.sampled.count);
+  for (size_t i = 0; i < listing.sampled.count; i++)
+    write_record(&listing.sampled.items[i], out);
   data_listing_deinit(&listing);
 }
 

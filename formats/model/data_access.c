@@ -144,31 +144,52 @@ static struct data_item renamed(struct data_item item, const uint32_t *name_rank
   return item;
 }
 
-void data_listing_init(struct data_listing *listing, const struct data_access *data) {
-  *listing = (struct data_listing){0};
-  uint32_t *name_ranks = list_names(listing, data);
-  vec_reserve(&listing->items, data->items.count);
+static void list_items(struct data_listing *listing, const struct data_access *data,
+                       const uint32_t *name_ranks) {
+  struct data_item *items = memory_array(data->items.count, sizeof *items);
   for (size_t i = 0; i < data->items.count; i++)
-    vec_push(&listing->items, renamed(data->items.items[i], name_ranks));
-  vec_sort(&listing->items, compare_items);
+    items[i] = renamed(data->items.items[i], name_ranks);
+  sort_items(items, data->items.count, sizeof *items, compare_items);
+  for (size_t i = 0; i < data->items.count; i++) {
+    if (items[i].is_sampled)
+      vec_push(&listing->sampled, items[i]);
+    if (items[i].is_cold && items[i].is_literal)
+      vec_push(&listing->cold_literals, items[i].id);
+    else if (items[i].is_cold)
+      vec_push(&listing->cold_symbols, listing->names.items[items[i].id]);
+  }
+  free(items);
+}
 
-  for (size_t i = 0; i < data->places.keys.count; i++) {
+static void list_places(struct data_listing *listing, const struct data_access *data,
+                        const uint32_t *name_ranks) {
+  struct data_item *items = listing->sampled.items;
+  for (size_t i = 0; items && i < data->places.keys.count; i++) {
     const struct data_place *place = place_at(data, i);
     struct data_item key = renamed(data->items.items[place->item], name_ranks);
     struct data_item *item =
-        bsearch(&key, listing->items.items, listing->items.count, sizeof key, compare_items);
+        bsearch(&key, items, listing->sampled.count, sizeof key, compare_items);
     item->place_count++;
-    vec_push(&listing->places, (struct data_place){(uint32_t)(item - listing->items.items),
-                                                   name_ranks[place->file], place->line});
+    vec_push(&listing->places,
+             (struct data_place){(uint32_t)(item - items), name_ranks[place->file], place->line});
   }
   vec_sort(&listing->places, compare_places);
-  for (size_t i = listing->places.count; i-- > 0;)
-    listing->items.items[listing->places.items[i].item].places = &listing->places.items[i];
+  for (size_t i = listing->places.count; items && i-- > 0;)
+    items[listing->places.items[i].item].places = &listing->places.items[i];
+}
+
+void data_listing_init(struct data_listing *listing, const struct data_access *data) {
+  *listing = (struct data_listing){0};
+  uint32_t *name_ranks = list_names(listing, data);
+  list_items(listing, data, name_ranks);
+  list_places(listing, data, name_ranks);
   free(name_ranks);
 }
 
 void data_listing_deinit(struct data_listing *listing) {
   vec_deinit(&listing->names);
-  vec_deinit(&listing->items);
+  vec_deinit(&listing->sampled);
   vec_deinit(&listing->places);
+  vec_deinit(&listing->cold_symbols);
+  vec_deinit(&listing->cold_literals);
 }

@@ -30,7 +30,7 @@ void data_access_mark_cold(struct data_access *data, uint32_t item);
 void data_access_absorb(struct data_access **into, struct data_access *from, uint32_t weight);
 
 struct data_place {
-  uint32_t item, file; /* Indexes into the listing's `items` and `names`. */
+  uint32_t item, file; /* Indexes into the listing's `sampled` and `names`. */
   uint32_t line;
 };
 
@@ -45,8 +45,10 @@ struct data_item {
 /* Everything, in an order that depends on the content alone. The names are borrowed. */
 struct data_listing {
   VEC(struct bytes) names; /* Of symbols and files: distinct and sorted. */
-  VEC(struct data_item) items;
+  VEC(struct data_item) sampled;
   VEC(struct data_place) places;
+  VEC(struct bytes) cold_symbols;
+  VEC(uint64_t) cold_literals;
 };
 
 void data_listing_init(struct data_listing *listing, const struct data_access *data);

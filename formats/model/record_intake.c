@@ -43,16 +43,20 @@ struct record_intake *record_intake_create(struct heap_profile *profile) {
   return intake;
 }
 
+void record_intake_end_profile(struct record_intake *intake) {
+  interner_deinit(&intake->stacks);
+  vec_deinit(&intake->speakers);
+  interner_deinit(&intake->copies);
+  vec_deinit(&intake->copies_seen);
+}
+
 void record_intake_destroy(struct record_intake *intake) {
   interner_deinit(&intake->frames);
   vec_deinit(&intake->frame_guids);
   interner_deinit(&intake->chains);
   vec_deinit(&intake->chain_location);
   free(intake->chain_cache);
-  interner_deinit(&intake->stacks);
-  vec_deinit(&intake->speakers);
-  interner_deinit(&intake->copies);
-  vec_deinit(&intake->copies_seen);
+  record_intake_end_profile(intake);
   vec_deinit(&intake->locations);
   free(intake);
 }

@@ -21,6 +21,9 @@ struct record_intake;
 struct record_intake *record_intake_create(struct heap_profile *profile);
 void record_intake_destroy(struct record_intake *intake);
 
+/* Says that the entries to come belong to another profile, which shares only the frame numbers. */
+void record_intake_end_profile(struct record_intake *intake);
+
 /* The number of a frame. Only the 16 low bits of `line_offset` count, as in clang. */
 uint32_t record_intake_frame(struct record_intake *intake, uint64_t guid, uint32_t line_offset,
                              uint32_t column, bool is_inline);
