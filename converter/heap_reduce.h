@@ -8,7 +8,7 @@
  * session's stats, then merges equal contexts and completes the call sites. The result is what
  * heap_profile.h calls reduced. Its chains keep the names and lines of one location they came from.
  *
- * Existing locations keep their numbers, so a copy of the contexts made before stays valid. If
+ * A copy of the contexts made before stays valid with the session's code table. If
  * `moved_to` is not null it receives the new index of each old context, or NO_INDEX. */
 void heap_reduce(struct session *session, struct heap_profile *profile, uint32_t *moved_to);
 

@@ -32,6 +32,10 @@ struct bytes output_contents(const struct output *out) {
   return (struct bytes){out->sink->buffer, (size_t)(out->next - out->sink->buffer)};
 }
 
+void output_clear(struct output *out) {
+  out->next = out->sink->buffer;
+}
+
 struct error *output_open(struct output *out, const char *path) {
   start(out, BUFFER_SIZE);
   struct output_sink *sink = out->sink;
@@ -76,7 +80,7 @@ static void emit(struct output_sink *sink, struct bytes bytes) {
 bool output_flush(struct output *out) {
   if (out->sink->name) {
     emit(out->sink, output_contents(out));
-    out->next = out->sink->buffer;
+    output_clear(out);
   }
   return !out->sink->error;
 }
@@ -98,7 +102,7 @@ void output_make_room(struct output *out, size_t size) {
 }
 
 void output_bytes(struct output *out, const void *data, size_t size) {
-  if (size >= BUFFER_SIZE / 2 && out->sink->name) {
+  if (size >= BUFFER_SIZE / 4 && out->sink->name) {
     output_flush(out);
     emit(out->sink, (struct bytes){data, size});
   } else if (size) {

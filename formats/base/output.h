@@ -20,6 +20,7 @@ MUST_USE struct error *output_open(struct output *out, const char *path);
 /* An output that only collects its bytes, for output_contents. */
 void output_open_memory(struct output *out);
 struct bytes output_contents(const struct output *out);
+void output_clear(struct output *out);
 
 /* Finishes the file, gives it its name and closes `out`, whatever the result. */
 MUST_USE struct error *output_commit(struct output *out);

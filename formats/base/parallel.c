@@ -1,8 +1,8 @@
 #include "formats/base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
+
+enum { YIELDS_BEFORE_SLEEP = 500 };
 
 struct work {
   void (*task)(void *context, size_t index, unsigned worker);
@@ -38,4 +38,24 @@ void parallel_for(unsigned threads, size_t count,
   run_tasks(&work);
   while (started)
     pthread_join(others[--started], NULL);
+}
+
+void turns_wait(struct turns *turns, size_t index) {
+  /* Most waits are shorter than the time it takes to wake a thread that sleeps. */
+  for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
+    if (atomic_load(&turns->current) == index)
+      return;
+    sched_yield();
+  }
+  pthread_mutex_lock(&turns->mutex);
+  while (atomic_load(&turns->current) != index)
+    pthread_cond_wait(&turns->passed, &turns->mutex);
+  pthread_mutex_unlock(&turns->mutex);
+}
+
+void turns_pass(struct turns *turns) {
+  pthread_mutex_lock(&turns->mutex);
+  atomic_fetch_add(&turns->current, 1);
+  pthread_cond_broadcast(&turns->passed);
+  pthread_mutex_unlock(&turns->mutex);
 }

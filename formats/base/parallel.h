@@ -3,6 +3,9 @@
 
 #include "formats/base/compiler.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 enum { PARALLEL_MAX_THREADS = 256 };
 
 /* How many threads `requested` stands for: 0 asks for one per usable core. */
@@ -13,3 +16,16 @@ unsigned parallel_thread_count(unsigned requested);
  * once with the same one. The caller is a worker too, so this works when no thread can be had. */
 void parallel_for(unsigned threads, size_t count,
                   void (*task)(void *context, size_t index, unsigned worker), void *context);
+
+/* Lets the tasks of one parallel_for do a part of their work one at a time, in order. */
+struct turns {
+  pthread_mutex_t mutex;
+  pthread_cond_t passed;
+  atomic_size_t current;
+};
+
+#define TURNS_INITIALIZER {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0}
+
+/* Returns when every task before `index` has passed its turn. */
+void turns_wait(struct turns *turns, size_t index);
+void turns_pass(struct turns *turns);

@@ -4,6 +4,10 @@
 #include "formats/base/stream.h"
 #include "formats/model/heap_profile.h"
 
+#define RAW_MAGIC UINT64_C(0xff6d70726f667281)
+
+enum { RAW_FIRST_VERSION_WITH_IDS = 3 };
+
 /* One executable mapping of the profiled process. */
 struct raw_segment {
   uint64_t start, end; /* Runtime addresses. */

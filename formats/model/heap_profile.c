@@ -12,6 +12,7 @@ void heap_profile_init(struct heap_profile *profile, struct code_table *code, he
 void heap_profile_deinit(struct heap_profile *profile) {
   heap_contexts_deinit(&profile->contexts);
   vec_deinit(&profile->call_sites);
+  code_table_deinit(&profile->chains);
   data_access_destroy(profile->data_access);
   pgo_profile_destroy(profile->pgo);
   profile->data_access = NULL;

@@ -1,8 +1,8 @@
 /* A heap profile in memory, whatever format it came from or goes to.
  *
  * As read, its stacks hold every recorded location. Once *reduced* (converter/heap_reduce.h) it is
- * what a compiler gets: stacks hold only bare chains, numbered in an order that depends on their
- * content alone; contexts are distinct and sorted; and call sites are complete, distinct and sorted
+ * what a compiler gets: stacks hold only bare chains, from a code table that has just those in
+ * use and numbers them in the order of their frames from the root; contexts are distinct and sorted; and call sites are complete, distinct and sorted
  * by GUID, then location. Writers for the compiler take a reduced profile. */
 #pragma once
 
@@ -18,7 +18,8 @@ struct heap_call_site {
 };
 
 struct heap_profile {
-  struct code_table *code; /* Borrowed: profiles of one run share it. */
+  struct code_table *code;  /* Borrowed, and shared by the profiles of a run; later `chains`. */
+  struct code_table chains; /* Empty until reduced. It borrows frames from the shared table. */
   struct heap_contexts contexts;
   VEC(struct heap_call_site) call_sites; /* Until reduced, only those that an input listed. */
   size_t merged_call_site_count;         /* How many there were when last merged. */
