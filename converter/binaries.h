@@ -2,24 +2,33 @@
 #pragma once
 
 #include "converter/job.h"
+#include "formats/base/interner.h"
+
+#include <sys/types.h>
 
 struct binary {
   struct object *object;
   bool named;   /* By --profiled-binary. */
   bool matched; /* Some input that counts has a mapping of it. */
+  bool warned;  /* That its debug info lacks what clang needs. */
+  dev_t device;
+  ino_t inode;
   struct symbolizer *symbolizer; /* Null until session_symbolizer is asked. */
 };
 
 struct binary_set {
-  VEC(struct binary *) list; /* The named ones come first, in order. */
-  struct binary_index *index; /* Of the job's folders; null until needed. */
+  VEC(struct binary *) list;  /* The named ones come first, in order. */
+  struct binary_index *index; /* Of the job's folders; null if it has none. */
+  struct interner ids_asked;
+  VEC(struct binary *) answers; /* By the numbers of `ids_asked`. */
 };
 
 /* Opens the job's named binaries. Deinitialize the set after a failure too. */
 MUST_USE struct error *binary_set_init(struct binary_set *set, const struct job *job);
 void binary_set_deinit(struct binary_set *set);
 
-/* The binary with this id among those named or, failing that, under the job's folders; or null. */
+/* The binary with this id among those named or, failing that, under the job's folders; or null. Of
+ * several files with one id, it is the one with debug info. */
 MUST_USE struct error *binary_set_find(struct binary_set *set, const struct job *job,
                                        const struct build_id *build_id, struct binary **binary);
 

@@ -1,7 +1,7 @@
 /* Reading heap profiles of any kind into one, with its locations symbolized. */
 #pragma once
 
-#include "converter/session.h"
+#include "converter/heap_matching.h"
 #include "formats/memprof_raw/read.h"
 #include "formats/model/heap_profile.h"
 
@@ -18,3 +18,9 @@ struct heap_observer {
 MUST_USE struct error *heap_load(struct session *session, struct input_span inputs,
                                  const struct heap_observer *observer,
                                  struct heap_profile *profile);
+
+/* heap_load for one of several profiles of a session. It leaves out heap_check_binaries, which the
+ * caller runs after the last. */
+MUST_USE struct error *heap_load_part(struct session *session, struct input_span inputs,
+                                      const struct heap_observer *observer,
+                                      struct heap_profile *profile);

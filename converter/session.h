@@ -11,16 +11,24 @@ enum audience {
   FOR_PEOPLE,   /* Symbol tables fill the gaps, and paths are whole. */
 };
 
+/* The first raw dump that counts although we have no binary for its main program. */
+struct unmatched_program {
+  const char *input; /* Null if there is none. */
+  struct build_id build_id;
+};
+
 struct session {
   const struct job *job;
   enum audience audience;
   struct code_table code;
   struct binary_set binaries;
   VEC(struct binary *) module_binaries; /* By module number; see session_bind. */
+  size_t settled_count;                 /* Locations before this one have been symbolized. */
   struct stats stats;
-  struct interner files_used; /* Its keys are the paths that results depend on. */
+  struct interner files_used;  /* Its keys are the paths that results depend on. */
   struct stream *first_stream; /* Opened by session_family, and not read yet. */
   const struct job_input *first_input;
+  struct unmatched_program unmatched_program;
   struct arena arena;
 };
 
@@ -32,6 +40,9 @@ struct input_span {
 static inline struct input_span job_inputs(const struct job *job) {
   return (struct input_span){job->inputs.items, job->inputs.count};
 }
+
+/* What messages call an input. */
+const char *input_name(const struct job_input *input);
 
 /* Opens the job's binaries. Deinitialize the session after a failure too. */
 MUST_USE struct error *session_init(struct session *session, const struct job *job,
@@ -52,6 +63,11 @@ typedef struct error *input_reader(void *context, const struct job_input *input,
 MUST_USE struct error *session_read_inputs(struct session *session, struct input_span inputs,
                                            enum profile_family family, input_reader *read,
                                            void *context);
+
+/* Takes over the error that `input` gave. Returns it, or if the job's failure mode allows, reports
+ * and counts the input as skipped and returns null. */
+MUST_USE struct error *session_skip_input(struct session *session, const struct job_input *input,
+                                          struct error *err);
 
 /* Notes, for the depfile, that the result depends on `path`. */
 void session_depend_on(struct session *session, const char *path);

@@ -14,18 +14,23 @@ static const struct {
   bool (*recognize)(struct bytes head); /* For a format without a magic number. */
   struct input_format format;
 } readable[] = {
-    {BYTES("\x81rforpm\xff"), NULL,
+    {BYTES("\x81rforpm\xff"),
+     NULL,
      {INPUT_MEMPROF_RAW, FAMILY_HEAP, "memprof-raw", "raw MemProf profile"}},
-    {BYTES("\xfflprofi\x81"), NULL,
+    {BYTES("\xfflprofi\x81"),
+     NULL,
      {INPUT_MEMPROF_INDEXED, FAMILY_HEAP, "memprof-indexed", "indexed profile"}},
-    {BYTES("PERFILE2"), NULL, {INPUT_PERF_DATA, FAMILY_SAMPLES, "perf-data", "perf.data recording"}},
-    {BYTES(""), memprof_yaml_recognize,
+    {BYTES("PERFILE2"),
+     NULL,
+     {INPUT_PERF_DATA, FAMILY_SAMPLES, "perf-data", "perf.data recording"}},
+    {BYTES(""),
+     memprof_yaml_recognize,
      {INPUT_MEMPROF_YAML, FAMILY_HEAP, "memprof-yaml", "MemProf profile in YAML"}},
 };
 
 #define INDEX_IT_FIRST "index it first: llvm-profdata merge FILE -o pgo.profdata"
 #define TEXT_REPORT                                                                                \
-  "is MemProf's text report, which cannot be converted; run the program again without "           \
+  "is MemProf's text report, which cannot be converted; run the program again without "            \
   "print_text=1 in MEMPROF_OPTIONS"
 
 /* What people give us by mistake. */
@@ -45,12 +50,17 @@ static const struct {
     {BYTES("\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8"),
      "is an LLVM sample profile; give the perf.data that it was made from, or use llvm-profdata "
      "merge --sample"},
-    {BYTES("2ELIFREP"), "is a big-endian perf.data (2ELIFREP), which profconv does not read; record "
-                        "it on a little-endian machine"},
+    {BYTES("2ELIFREP"),
+     "is a big-endian perf.data (2ELIFREP), which profconv does not read; record "
+     "it on a little-endian machine"},
     {BYTES("PERFFILE"), "is a perf.data of the first kind (PERFFILE); record it with a newer perf"},
-    {BYTES("\x7f" "ELF"), "is an ELF file, not a profile; name a binary with --profiled-binary"},
+    {BYTES("\x7f"
+           "ELF"),
+     "is an ELF file, not a profile; name a binary with --profiled-binary"},
     {BYTES("\x1f\x8b"), "is compressed with gzip; decompress it, or use zstd"},
-    {BYTES("\xfd" "7zXZ"), "is compressed with xz; decompress it, or use zstd"},
+    {BYTES("\xfd"
+           "7zXZ"),
+     "is compressed with xz; decompress it, or use zstd"},
     {BYTES("\xff\xfe"), "is UTF-16 text; save a YAML profile as UTF-8, and copy a binary one "
                         "without converting it"},
     {BYTES("\xfe\xff"), "is UTF-16 text; save a YAML profile as UTF-8, and copy a binary one "
@@ -78,7 +88,8 @@ static struct error *explain(struct bytes head) {
 struct error *recognize_input(struct stream *stream, const struct input_format **format) {
   struct bytes head = stream_peek(stream, HEAD_SIZE);
   for (size_t i = 0; i < COUNT_OF(readable); i++) {
-    if (readable[i].recognize ? readable[i].recognize(head) : starts_with(head, readable[i].magic)) {
+    if (readable[i].recognize ? readable[i].recognize(head)
+                              : starts_with(head, readable[i].magic)) {
       *format = &readable[i].format;
       return NULL;
     }

@@ -10,8 +10,7 @@ struct arena {
 };
 
 /* Zeroed, aligned to 8 bytes and never null. */
-NEVER_NULL void *arena_array(struct arena *arena, size_t count,
-                                                   size_t item_size);
+NEVER_NULL void *arena_array(struct arena *arena, size_t count, size_t item_size);
 
 /* A copy of `size` bytes with a zero byte after it, so that it also serves for strings. */
 NEVER_NULL void *arena_copy(struct arena *arena, const void *data, size_t size);

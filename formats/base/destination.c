@@ -59,7 +59,8 @@ static int open_unnamed(struct destination *destination) {
   char *folder = beside(destination->final_path, ".");
   int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, NEW_FILE_MODE);
   destination->can_link = fd >= 0;
-  /* NFS and its like have no unnamed files: collect the bytes elsewhere, and copy them at the end. */
+  /* NFS and its like have no unnamed files: collect the bytes elsewhere, and copy them at the end.
+   */
   FILE *spool = fd < 0 && errno == EOPNOTSUPP && access(folder, W_OK) == 0 ? tmpfile() : NULL;
   if (spool) {
     fd = fcntl(fileno(spool), F_DUPFD_CLOEXEC, 0);
@@ -97,8 +98,8 @@ struct error *destination_write(struct destination *destination, const void *dat
 
 static bool link_as(const struct destination *destination, const char *name) {
   char *source = memory_printf("/proc/self/fd/%d", destination->fd);
-  bool linked = destination->can_link &&
-                linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+  bool linked =
+      destination->can_link && linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
   free(source);
   return linked;
 }
@@ -146,7 +147,8 @@ struct error *destination_publish(struct destination *destination) {
   struct stat old;
   if (name && stat(path, &old) == 0)
     (void)chmod(name, old.st_mode & ACCESSPERMS);
-  struct error *err = name && rename(name, path) == 0 ? NULL : error_from_errno("cannot be written");
+  struct error *err =
+      name && rename(name, path) == 0 ? NULL : error_from_errno("cannot be written");
   if (err && name)
     unlink(name);
   pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -32,15 +32,14 @@ void sort_items(void *items, size_t count, size_t item_size,
     size_t count, capacity;                                                                        \
   }
 
-NEVER_NULL void *vec_grow(void *items, size_t *capacity, size_t needed,
-                                                size_t item_size);
+NEVER_NULL void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 /* Makes room for `extra` more items. */
 #define vec_reserve(vec, extra)                                                                    \
   ((void)(UNLIKELY(!(vec)->items || (extra) > (vec)->capacity - (vec)->count) &&                   \
-          ((vec)->items = (__typeof__((vec)->items))vec_grow(                                      \
-               (void *)(vec)->items, &(vec)->capacity, (vec)->count + (extra),                     \
-               sizeof *(vec)->items))))
+          ((vec)->items =                                                                          \
+               (__typeof__((vec)->items))vec_grow((void *)(vec)->items, &(vec)->capacity,          \
+                                                  (vec)->count + (extra), sizeof *(vec)->items))))
 
 /* Appends `extra` unset items, and gives the first. */
 #define vec_extend(vec, extra)                                                                     \

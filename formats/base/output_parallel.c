@@ -2,7 +2,6 @@
 
 #include "formats/base/parallel.h"
 
-
 /* Only one thread can write at a time, and a few suffice to keep it busy. */
 enum { MAX_RENDERERS = 4 };
 

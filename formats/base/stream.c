@@ -77,7 +77,8 @@ static size_t read_file(struct stream *stream, uint8_t *into, size_t room) {
 static size_t read_compressed(struct stream *stream, uint8_t *into, size_t room) {
   if ((stream->end_offset > STREAM_FREE_SIZE &&
        stream->end_offset / STREAM_MAX_RATIO > stream->file_offset) ||
-      window_size(&stream->plain) > MAX((uint64_t)STREAM_FREE_WINDOW, stream->file_offset * STREAM_MAX_RATIO))
+      window_size(&stream->plain) >
+          MAX((uint64_t)STREAM_FREE_WINDOW, stream->file_offset * STREAM_MAX_RATIO))
     return fail(stream, error_create("expands to over %d times its size, which is the limit; if it "
                                      "is a real profile, decompress it first",
                                      STREAM_MAX_RATIO));
@@ -280,4 +281,11 @@ struct error *stream_take_error(struct stream *stream) {
   struct error *err = stream->error;
   stream->error = NULL;
   return err;
+}
+
+struct error *stream_explain(struct stream *stream, struct error *err) {
+  if (!stream->error)
+    return err;
+  error_destroy(err);
+  return stream_take_error(stream);
 }

@@ -47,5 +47,8 @@ uint64_t stream_offset(const struct stream *stream);
 /* The length of a plain regular file or of borrowed bytes, and 0 where it is not known. */
 uint64_t stream_known_size(const struct stream *stream);
 
-/* Why the stream ended early, or null. This is the better message when a parser also failed. */
+/* Why the stream ended early, or null. */
 MUST_USE struct error *stream_take_error(struct stream *stream);
+
+/* That error if there is one, and otherwise `err`, which it takes over and which may be null. */
+MUST_USE struct error *stream_explain(struct stream *stream, struct error *err);

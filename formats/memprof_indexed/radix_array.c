@@ -121,7 +121,8 @@ struct error *radix_array_plan(struct radix_array *array, const struct heap_prof
   *array = (struct radix_array){
       .profile = profile,
       .frames = frames,
-      .stack_of_source = memory_array(profile->contexts.list.count + location_count, sizeof(uint32_t)),
+      .stack_of_source =
+          memory_array(profile->contexts.list.count + location_count, sizeof(uint32_t)),
       .location_numbers = memory_array(location_count, sizeof(uint32_t)),
   };
   list_stacks(array);

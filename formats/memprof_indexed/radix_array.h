@@ -21,7 +21,7 @@ struct radix_array {
   const struct heap_profile *profile;
   const struct frame_table *frames;
   VEC(struct radix_stack) stacks;
-  uint32_t *stack_of_source; /* Indexes into `stacks`. */
+  uint32_t *stack_of_source;  /* Indexes into `stacks`. */
   uint32_t *location_numbers; /* 0, 1, 2 ...: the one-location stacks of call sites. */
   uint64_t cell_count;
 };

@@ -7,7 +7,8 @@
  *
  * Then comes the schema. Sections 0 and 2 go on with the tables of records, frames and, in 2,
  * stacks. Sections 3 and 4 go on with the frames as an array, the radix array, the table of records
- * and the data accesses. Everything is laid out before it is written, so the output may be a pipe. */
+ * and the data accesses. Everything is laid out before it is written, so the output may be a pipe.
+ */
 #include "formats/memprof_indexed/write.h"
 
 #include "formats/memprof_indexed/container.h"
@@ -115,8 +116,9 @@ static void write_tables(struct section *section, struct output *out) {
 
 static struct error *plan_arrays(struct section *section, uint64_t offset) {
   section->radix_offset = offset + (section->frames.frames.count * INDEXED_FRAME_SIZE);
-  struct error *err = table_writer_plan(
-      &section->records.table, section->radix_offset + (section->radix.cell_count * sizeof(uint32_t)));
+  struct error *err =
+      table_writer_plan(&section->records.table,
+                        section->radix_offset + (section->radix.cell_count * sizeof(uint32_t)));
   if (section->version == 4)
     section->summary = heap_summarize(section->profile, &section->options->thresholds);
   if (section->version == 4 && section->profile->data_access) {

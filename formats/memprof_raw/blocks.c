@@ -1,6 +1,6 @@
 #include "formats/memprof_raw/blocks.h"
 
-enum { DENSITY_SCALE = 100, MILLISECONDS_PER_SECOND = 1000, MANTISSA_BITS = 12 };
+enum { MANTISSA_BITS = 12 };
 
 struct layout {
   unsigned version;
@@ -55,11 +55,11 @@ static void set_from_average(uint64_t *total, uint64_t average, uint64_t count) 
 static void repair_version_1(uint64_t *values) {
   uint64_t count = values[HEAP_ALLOC_COUNT];
   uint64_t density =
-      multiply_divide(values[HEAP_TOTAL_ACCESS_COUNT], DENSITY_SCALE, values[HEAP_TOTAL_SIZE]);
+      multiply_divide(values[HEAP_TOTAL_ACCESS_COUNT], HEAP_DENSITY_SCALE, values[HEAP_TOTAL_SIZE]);
   uint64_t lifetime = multiply_divide(values[HEAP_TOTAL_LIFETIME], 1, count);
   set_from_average(&values[HEAP_TOTAL_ACCESS_DENSITY], density, count);
   set_from_average(&values[HEAP_TOTAL_LIFETIME_ACCESS_DENSITY],
-                   multiply_divide(density, MILLISECONDS_PER_SECOND, lifetime), count);
+                   multiply_divide(density, HEAP_TICKS_PER_SECOND, lifetime), count);
   values[HEAP_MAX_ACCESS_COUNT] = MAX(values[HEAP_MAX_ACCESS_COUNT],
                                       multiply_divide(values[HEAP_TOTAL_ACCESS_COUNT], 1, count));
   values[HEAP_MAX_SIZE] =

@@ -7,7 +7,8 @@ enum { FIRST_BITS = 9, SPARSE_UP_TO_BITS = 16 };
 
 static void allocate(struct pc_table *table, unsigned bits) {
   size_t size = (size_t)1 << bits;
-  table->slots = memset(memory_array(size, sizeof *table->slots), 0xff, size * sizeof *table->slots);
+  table->slots =
+      memset(memory_array(size, sizeof *table->slots), 0xff, size * sizeof *table->slots);
   table->mask = size - 1;
   table->shift = 64 - bits;
 }

@@ -27,9 +27,8 @@ static struct error *read_header(struct stream *stream, struct header *header) {
   struct cursor c = cursor_over(stream_peek(stream, HEADER_SIZE));
   uint64_t magic = cursor_u64(&c);
   if (!c.failed && magic != RAW_MAGIC)
-    return raw_damaged(error_create("what follows the dump that ends at offset %#" PRIx64
-                                    " is not another dump",
-                                    start));
+    return raw_damaged(error_create(
+        "what follows the dump that ends at offset %#" PRIx64 " is not another dump", start));
   uint64_t version = cursor_u64(&c);
   uint64_t size = cursor_u64(&c);
   uint64_t segments = cursor_u64(&c);
@@ -62,8 +61,8 @@ static struct error *read_segments(struct stream *stream, const struct header *h
   uint64_t count =
       raw_section_open(&section, stream, "segment", header->segments, header->blocks, entry_size);
   if (count > MAX_SEGMENTS)
-    raw_section_fail(&section, error_create("%" PRIu64 " segments, and the limit is %d", count,
-                                            MAX_SEGMENTS));
+    raw_section_fail(
+        &section, error_create("%" PRIu64 " segments, and the limit is %d", count, MAX_SEGMENTS));
   for (uint64_t i = 0; i < count; i++) {
     const uint8_t *entry = raw_section_take(&section, entry_size);
     if (!entry)
@@ -133,6 +132,6 @@ struct error *raw_read(struct stream *stream, const struct raw_visitor *visitor,
     struct error *err = read_dump(stream, visitor, profile);
     if (err || !stream_peek(stream, 1).size)
       return err;
-    heap_contexts_tidy(&profile->contexts, threads);
+    heap_contexts_tidy(&profile->contexts, profile->code, threads);
   }
 }

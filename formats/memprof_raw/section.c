@@ -37,8 +37,9 @@ bool raw_section_refill(struct raw_section *section, uint64_t size) {
   uint64_t offset = raw_section_offset(section);
   uint64_t room = section->end - offset;
   if (size > room) {
-    raw_section_fail(section,
-                     error_create("an entry needs %" PRIu64 " bytes, but %" PRIu64 " are left", size, room));
+    raw_section_fail(
+        section,
+        error_create("an entry needs %" PRIu64 " bytes, but %" PRIu64 " are left", size, room));
     return false;
   }
   stream_skip(section->stream, section->at.pos);

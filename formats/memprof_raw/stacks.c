@@ -48,8 +48,8 @@ static uint64_t count_cut_stacks(const struct stack_reader *reader, const struct
     if (root.least_depth != reader->greatest_depth)
       continue;
     count += root.count;
-    at_limit |= dump->segment_count && root.pc >= dump->segments->start &&
-                root.pc < dump->segments->end;
+    at_limit |=
+        dump->segment_count && root.pc >= dump->segments->start && root.pc < dump->segments->end;
   }
   return at_limit ? count : 0;
 }
@@ -81,9 +81,9 @@ static const uint8_t *next_stack(struct raw_section *section, uint64_t *id, uint
   *id = load_le64(head);
   uint64_t count = load_le64(head + sizeof *id);
   if (count > STACK_MAX_DEPTH) {
-    raw_section_fail(section, error_create("stack %" PRIu64 " has %" PRIu64
-                                           " frames, and the limit is %d",
-                                           *id, count, STACK_MAX_DEPTH));
+    raw_section_fail(section,
+                     error_create("stack %" PRIu64 " has %" PRIu64 " frames, and the limit is %d",
+                                  *id, count, STACK_MAX_DEPTH));
     return NULL;
   }
   *depth = (uint32_t)count;
@@ -118,8 +118,8 @@ static void share_stacks(struct stack_reader *reader, const struct waiting_block
 }
 
 /* Every runtime lists blocks and stacks in one order. The format does not promise it. */
-static void read_in_any_order(struct stack_reader *reader, uint64_t count,
-                              const stack_id_list *ids, size_t done) {
+static void read_in_any_order(struct stack_reader *reader, uint64_t count, const stack_id_list *ids,
+                              size_t done) {
   size_t first_context = reader->contexts->list.count - ids->count;
   struct waiting_blocks waiting = {.has_stack = memory_zeroed(ids->count, sizeof(bool))};
   vec_reserve(&waiting.owners, ids->count);

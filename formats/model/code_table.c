@@ -36,8 +36,8 @@ uint32_t code_table_module(struct code_table *code, const struct build_id *build
   uint32_t number = interner_add(&code->module_keys, key, sizeof *build_id + length);
   free(key);
   if (number == code->modules.count)
-    vec_push(&code->modules, (struct module){.build_id = *build_id,
-                                             .path = interner_string(&code->strings, path)});
+    vec_push(&code->modules,
+             (struct module){.build_id = *build_id, .path = interner_string(&code->strings, path)});
   return number;
 }
 

@@ -18,7 +18,7 @@ struct module {
 /* A position in the source. A frame from an indexed profile has only the first four fields, until
  * a binary names it. Strings are interned: equal ones are one pointer. */
 struct frame {
-  uint64_t guid;        /* See function_guid.h. */
+  uint64_t guid; /* See function_guid.h. */
   uint32_t column;
   uint16_t line_offset; /* line - start_line, in the 16 bits that clang matches. */
   bool is_inline;       /* Its code was inlined into the next frame's. */
@@ -40,7 +40,7 @@ enum location_state {
   LOCATION_UNMAPPED,      /* In no module. */
   LOCATION_NO_BINARY,     /* In a module whose binary we were not given. */
   LOCATION_NO_DEBUG_INFO, /* No unit covers it. It may have one frame, named by a symbol. */
-  LOCATION_INCOMPLETE,    /* Its unit is damaged, or lacks the names and lines that clang matches. */
+  LOCATION_INCOMPLETE, /* Its unit is damaged, or lacks the names and lines that clang matches. */
   LOCATION_STATE_COUNT
 };
 

@@ -1,5 +1,7 @@
 #include "formats/model/heap_block.h"
 
+#include <math.h>
+
 /* LLVM takes timestamps and CPUs from whichever block comes last, and keeps the first block's
  * Num fields. These rules give the same result in any order. */
 const struct heap_field_info heap_fields[HEAP_FIELD_COUNT] = {
@@ -32,19 +34,31 @@ const struct heap_field_info heap_fields[HEAP_FIELD_COUNT] = {
     {"AccessHistogram", 8, HEAP_MERGE_MAX},
 };
 
-enum { DENSITY_SCALE = 100, MILLISECONDS_PER_SECOND = 1000 };
+static float per_allocation(const struct heap_block *block, enum heap_field total) {
+  uint64_t count = block->values[HEAP_ALLOC_COUNT];
+  return count ? (float)block->values[total] / (float)count : NAN;
+}
 
-enum heap_class heap_classify(const struct heap_block *block,
-                              const struct heap_thresholds *thresholds) {
-  if (!block->values[HEAP_ALLOC_COUNT])
-    return HEAP_NOT_COLD;
-  float count = (float)block->values[HEAP_ALLOC_COUNT];
-  float density = (float)block->values[HEAP_TOTAL_LIFETIME_ACCESS_DENSITY] / count / DENSITY_SCALE;
-  float lifetime = (float)block->values[HEAP_TOTAL_LIFETIME] / count;
+float heap_average_lifetime(const struct heap_block *block) {
+  return per_allocation(block, HEAP_TOTAL_LIFETIME);
+}
+
+float heap_average_density(const struct heap_block *block) {
+  return per_allocation(block, HEAP_TOTAL_LIFETIME_ACCESS_DENSITY) / HEAP_DENSITY_SCALE;
+}
+
+enum heap_class heap_classify_averages(float lifetime, float density,
+                                       const struct heap_thresholds *thresholds) {
   if (density < thresholds->cold_density &&
-      lifetime >= (float)(thresholds->cold_lifetime * MILLISECONDS_PER_SECOND))
+      lifetime >= (float)(thresholds->cold_lifetime * HEAP_TICKS_PER_SECOND))
     return HEAP_COLD;
   if (thresholds->use_hot_hints && density > (float)thresholds->hot_density)
     return HEAP_HOT;
   return HEAP_NOT_COLD;
+}
+
+enum heap_class heap_classify(const struct heap_block *block,
+                              const struct heap_thresholds *thresholds) {
+  return heap_classify_averages(heap_average_lifetime(block), heap_average_density(block),
+                                thresholds);
 }

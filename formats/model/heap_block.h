@@ -55,6 +55,9 @@ struct heap_field_info {
 
 extern const struct heap_field_info heap_fields[HEAP_FIELD_COUNT];
 
+/* Densities are stored in hundredths, and times in milliseconds. */
+enum { HEAP_DENSITY_SCALE = 100, HEAP_TICKS_PER_SECOND = 1000 };
+
 struct heap_block {
   uint64_t values[HEAP_FIELD_COUNT];
 };
@@ -71,6 +74,13 @@ struct heap_thresholds {
 
 #define HEAP_DEFAULT_THRESHOLDS                                                                    \
   ((struct heap_thresholds){.cold_density = 0.05F, .cold_lifetime = 200, .hot_density = 1000})
+
+/* In milliseconds, and in accesses per byte per second. NAN for a block of no allocations. */
+float heap_average_lifetime(const struct heap_block *block);
+float heap_average_density(const struct heap_block *block);
+
+enum heap_class heap_classify_averages(float lifetime, float density,
+                                       const struct heap_thresholds *thresholds);
 
 /* The hint that clang derives from a block, by its own 32-bit arithmetic. */
 enum heap_class heap_classify(const struct heap_block *block,

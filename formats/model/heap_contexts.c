@@ -45,7 +45,12 @@ static void set_wide_value(struct heap_contexts *contexts, size_t position, uint
     contexts->carries.items[position] = high;
 }
 
-static void add_histogram(struct heap_histogram *sum, struct heap_histogram addend) {
+void heap_context_set_value(struct heap_contexts *contexts, size_t index, enum heap_field field,
+                            uint64_t value) {
+  set_wide_value(contexts, (index * contexts->field_count) + contexts->slots[field], value);
+}
+
+void heap_histogram_add(struct heap_histogram *sum, struct heap_histogram addend) {
   if (addend.count > sum->count) {
     sum->cells = memory_resize(sum->cells, addend.count, sizeof *sum->cells);
     memset(sum->cells + sum->count, 0, (addend.count - sum->count) * sizeof *sum->cells);
@@ -68,7 +73,7 @@ static inline void append_context(struct heap_contexts *contexts, const struct h
     set_wide_value(contexts, (last * fields) + slot,
                    heap_wide_value(from, (index * fields) + slot));
   if (contexts->keeps_histograms)
-    add_histogram(&contexts->histograms.items[last], from->histograms.items[index]);
+    heap_histogram_add(&contexts->histograms.items[last], from->histograms.items[index]);
 }
 
 /* Merges a context of `from` into the last one of `contexts`. */
@@ -86,7 +91,7 @@ static void fold_context(struct heap_contexts *contexts, const struct heap_conte
     set_wide_value(contexts, (last * fields) + slot, rule == HEAP_MERGE_SUM ? a + b : extreme);
   }
   if (contexts->keeps_histograms)
-    add_histogram(&contexts->histograms.items[last], from->histograms.items[index]);
+    heap_histogram_add(&contexts->histograms.items[last], from->histograms.items[index]);
 }
 
 static void set_stack(struct heap_contexts *contexts, size_t index, struct stack stack) {
@@ -165,9 +170,10 @@ static void move_stacks(struct heap_contexts *merged, struct heap_contexts *old,
   }
 }
 
-void heap_contexts_merge(struct heap_contexts *contexts, unsigned threads, uint32_t *moved_to) {
+void heap_contexts_merge(struct heap_contexts *contexts, const struct code_table *code,
+                         unsigned threads, uint32_t *moved_to) {
   size_t count = contexts->list.count;
-  struct sorted_stack *order = stack_sort(contexts, threads);
+  struct sorted_stack *order = stack_sort(contexts, code->locations.count, threads);
   struct heap_contexts merged;
   heap_contexts_init(&merged, contexts->schema, contexts->keeps_histograms);
   heap_contexts_reserve(&merged, count, 0);
@@ -198,9 +204,10 @@ void heap_contexts_merge(struct heap_contexts *contexts, unsigned threads, uint3
   contexts->merged_size = size_in_bytes(contexts);
 }
 
-void heap_contexts_tidy(struct heap_contexts *contexts, unsigned threads) {
+void heap_contexts_tidy(struct heap_contexts *contexts, const struct code_table *code,
+                        unsigned threads) {
   if (size_in_bytes(contexts) > MAX(contexts->merged_size * TIDY_GROWTH, (size_t)TIDY_MIN_SIZE))
-    heap_contexts_merge(contexts, threads, NULL);
+    heap_contexts_merge(contexts, code, threads, NULL);
 }
 
 static uint64_t largest_stored(enum heap_field field) {
@@ -219,16 +226,30 @@ static uint64_t fitting_count(const struct heap_contexts *contexts, size_t first
   return (uint64_t)fitting;
 }
 
+static bool overflows(const struct heap_contexts *contexts, size_t index) {
+  for (unsigned slot = 0; slot < contexts->field_count; slot++) {
+    enum heap_field field = contexts->fields[slot];
+    if (heap_wide_value(contexts, (index * contexts->field_count) + slot) > largest_stored(field) &&
+        heap_fields[field].rule == HEAP_MERGE_SUM)
+      return true;
+  }
+  return false;
+}
+
+size_t heap_contexts_count_scaled(const struct heap_contexts *contexts) {
+  size_t count = 0;
+  for (size_t i = 0; i < contexts->list.count; i++)
+    count += overflows(contexts, i);
+  return count;
+}
+
 bool heap_context_stored(const struct heap_contexts *contexts, size_t index, uint64_t *values) {
   size_t first = index * contexts->field_count;
-  bool overflows = false;
   for (unsigned slot = 0; slot < contexts->field_count; slot++) {
     enum heap_field field = contexts->fields[slot];
     values[slot] = MIN(heap_context_value(contexts, index, field), largest_stored(field));
-    overflows |= heap_fields[field].rule == HEAP_MERGE_SUM &&
-                 heap_wide_value(contexts, first + slot) != values[slot];
   }
-  if (!overflows)
+  if (!overflows(contexts, index))
     return false;
 
   uint128 count = heap_wide_value(contexts, first + contexts->slots[HEAP_ALLOC_COUNT]);

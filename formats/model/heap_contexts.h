@@ -13,6 +13,9 @@ struct heap_histogram {
   uint32_t count;
 };
 
+/* Adds cell by cell. `sum` grows as needed, and its owner frees its cells. */
+void heap_histogram_add(struct heap_histogram *sum, struct heap_histogram addend);
+
 struct heap_context {
   uint64_t start; /* Of its stack, in `locations`. */
   uint32_t depth;
@@ -28,7 +31,7 @@ struct heap_contexts {
   unsigned field_count;
   VEC(uint64_t) values;  /* field_count for each context: their low 64 bits. */
   VEC(uint64_t) carries; /* Their high 64 bits; it ends after the last that is not zero. */
-  size_t merged_size; /* See heap_contexts_tidy. */
+  size_t merged_size;    /* See heap_contexts_tidy. */
   bool keeps_histograms;
   VEC(struct heap_histogram) histograms; /* One for each context, if they are kept. */
 };
@@ -75,11 +78,13 @@ void heap_contexts_weigh(struct heap_contexts *contexts, uint32_t weight);
 /* Sorts the contexts by location numbers from the root, merges those with equal stacks and removes
  * those that stand for no entries. If `moved_to` is not null it receives the new index of each old
  * context, or NO_INDEX. */
-void heap_contexts_merge(struct heap_contexts *contexts, unsigned threads, uint32_t *moved_to);
+void heap_contexts_merge(struct heap_contexts *contexts, const struct code_table *code,
+                         unsigned threads, uint32_t *moved_to);
 
 /* Merges if the list has grown to several times what the last merge left. Called as inputs arrive,
  * it makes memory follow the distinct contexts, for a constant factor of time. */
-void heap_contexts_tidy(struct heap_contexts *contexts, unsigned threads);
+void heap_contexts_tidy(struct heap_contexts *contexts, const struct code_table *code,
+                        unsigned threads);
 
 static inline struct stack heap_context_stack(const struct heap_contexts *contexts, size_t index) {
   const struct heap_context *context = &contexts->list.items[index];
@@ -88,7 +93,8 @@ static inline struct stack heap_context_stack(const struct heap_contexts *contex
 
 /* The whole of values.items[position]. */
 static inline uint128 heap_wide_value(const struct heap_contexts *contexts, size_t position) {
-  uint64_t high = UNLIKELY(position < contexts->carries.count) ? contexts->carries.items[position] : 0;
+  uint64_t high =
+      UNLIKELY(position < contexts->carries.count) ? contexts->carries.items[position] : 0;
   return (uint128)high << 64 | contexts->values.items[position];
 }
 
@@ -97,14 +103,22 @@ static inline uint64_t heap_context_value(const struct heap_contexts *contexts, 
                                           enum heap_field field) {
   if (!(contexts->schema & HEAP_FIELD_BIT(field)))
     return 0;
-  uint128 value = heap_wide_value(contexts, (index * contexts->field_count) + contexts->slots[field]);
+  uint128 value =
+      heap_wide_value(contexts, (index * contexts->field_count) + contexts->slots[field]);
   if (UNLIKELY(value >= UINT64_MAX))
     return heap_unknown_value(field) == UINT64_MAX ? 0 : UINT64_MAX;
   return (uint64_t)value;
 }
 
-/* The field_count values as a file stores them. If a sum does not fit its field, all sums are scaled together,
- * which keeps the averages that clang classifies by. Returns whether they were. */
+/* `field` is one that is kept. */
+void heap_context_set_value(struct heap_contexts *contexts, size_t index, enum heap_field field,
+                            uint64_t value);
+
+/* How many contexts have a sum that does not fit its field. */
+size_t heap_contexts_count_scaled(const struct heap_contexts *contexts);
+
+/* The field_count values as a file stores them. If a sum does not fit its field, all sums are
+ * scaled together, which keeps the averages that clang classifies by. Returns whether they were. */
 bool heap_context_stored(const struct heap_contexts *contexts, size_t index, uint64_t *values);
 
 /* The same values by field, with 0 for those that are not kept. */

@@ -49,7 +49,8 @@ static void descend(const struct sorter *sorter, struct range equal, range_list 
   if (equal.count < 2)
     return;
   if (equal.items[0].key << (64 - sorter->bits)) {
-    vec_push(pending, (struct range){equal.items, equal.count, equal.depth + sorter->per_key, false});
+    vec_push(pending,
+             (struct range){equal.items, equal.count, equal.depth + sorter->per_key, false});
     return;
   }
   for (size_t i = 1; i < equal.count; i++)
@@ -136,21 +137,19 @@ static int compare_sizes(const void *a, const void *b) {
   return COMPARE(((const struct range *)b)->count, ((const struct range *)a)->count);
 }
 
-struct sorted_stack *stack_sort(const struct heap_contexts *contexts, unsigned threads) {
+struct sorted_stack *stack_sort(const struct heap_contexts *contexts, size_t location_count,
+                                unsigned threads) {
   size_t count = contexts->list.count;
   if (count >= NO_INDEX)
     memory_exhausted();
   struct sorted_stack *items = memory_array(count, sizeof *items);
   for (size_t i = 0; i < count; i++)
     items[i] = (struct sorted_stack){.index = (uint32_t)i};
-  uint32_t used_bits = 1;
-  for (size_t i = 0; i < contexts->locations.count; i++)
-    used_bits |= contexts->locations.items[i] + 1;
 
   threads = parallel_thread_count(threads);
   struct sorter sorter = {
       .contexts = contexts,
-      .bits = 32 - (unsigned)__builtin_clz(used_bits),
+      .bits = 64 - (unsigned)__builtin_clzll(location_count | 1),
       .share_above = MAX(count / threads / 8, (size_t)SMALLEST_SHARED_RANGE),
       .next = memory_zeroed(threads, sizeof(range_list)),
   };

@@ -11,7 +11,8 @@ struct sorted_stack {
 };
 
 /* One entry for each context, for the caller to free. Equal stacks come in no particular order. */
-struct sorted_stack *stack_sort(const struct heap_contexts *contexts, unsigned threads);
+struct sorted_stack *stack_sort(const struct heap_contexts *contexts, size_t location_count,
+                                unsigned threads);
 
 /* How many locations two stacks share at the root end. */
 static inline uint32_t stack_shared_depth(struct stack a, struct stack b) {

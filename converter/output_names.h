@@ -1,0 +1,14 @@
+/* Naming the files of --output-dir. */
+#pragma once
+
+#include "converter/job.h"
+#include "formats/base/arena.h"
+
+/* One path for each input of the job, without an extension. It is the input's base name, less
+ * ".zst", in the output folder; or if two inputs have one base name, the input's path below the
+ * folder that holds them all. */
+MUST_USE struct error *output_stems(const struct job *job, struct arena *arena,
+                                    const char ***stems);
+
+/* Creates the folders that `path` lies in. */
+MUST_USE struct error *output_make_folders(const char *path);
