@@ -116,3 +116,10 @@ struct error *convert(const struct job *job, struct session *session) {
     err = job->output_dir ? convert_each(session, plan) : convert_together(session, plan);
   return err;
 }
+
+bool convert_made_from_sibling(const char *path) {
+  bool found = false;
+  for (size_t i = 0; !found && i < COUNT_OF(output_kinds); i++)
+    found = output_kinds[i].extension && output_has_source(path, output_kinds[i].extension);
+  return found;
+}

@@ -6,3 +6,6 @@
 /* Initializes `session` and runs `job` in it. The caller may then read the session's stats and the
  * files it used, and deinitializes it, after a failure too. */
 MUST_USE struct error *convert(const struct job *job, struct session *session);
+
+/* Whether `path` has the name that --output-dir gives to the result for a file beside it. */
+bool convert_made_from_sibling(const char *path);

@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* The input's path from the root, where only its folder has links resolved. */
 static char *absolute_stem(struct arena *arena, const char *path) {
@@ -76,4 +77,16 @@ struct error *output_make_folders(const char *path) {
   }
   free(folder);
   return err;
+}
+
+bool output_has_source(const char *path, const char *extension) {
+  int length = (int)strlen(path) - (int)strlen(extension);
+  if (length <= 0 || strcmp(path + length, extension) != 0)
+    return false;
+  char *source = memory_printf("%.*s.zst", length, path);
+  bool found = access(source, F_OK) == 0;
+  source[length] = 0;
+  found |= access(source, F_OK) == 0;
+  free(source);
+  return found;
 }

@@ -12,3 +12,6 @@ MUST_USE struct error *output_stems(const struct job *job, struct arena *arena,
 
 /* Creates the folders that `path` lies in. */
 MUST_USE struct error *output_make_folders(const char *path);
+
+/* Whether `path` is the name of a file that exists, less any ".zst", plus `extension`. */
+bool output_has_source(const char *path, const char *extension);

@@ -86,7 +86,9 @@ struct error *error_from_errno(const char *format, ...) {
   FORMAT_ARGUMENTS(subject, format);
   error->text = join(subject, ": ", error->text);
   const char *remedy = usual_remedy(code);
-  return remedy ? error_advise(error, "%s", remedy) : error;
+  if (remedy)
+    error->text = join(error->text, "; ", memory_string(remedy));
+  return error;
 }
 
 struct error *error_wrap(struct error *cause, const char *format, ...) {

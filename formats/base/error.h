@@ -9,10 +9,10 @@
 
 struct error;
 
-MUST_USE PRINTF_LIKE(1, 2) struct error *error_create(const char *format, ...);
+MUST_USE NEVER_NULL PRINTF_LIKE(1, 2) struct error *error_create(const char *format, ...);
 
 /* "TEXT: what errno says; the usual remedy for that". */
-MUST_USE PRINTF_LIKE(1, 2) struct error *error_from_errno(const char *format, ...);
+MUST_USE NEVER_NULL PRINTF_LIKE(1, 2) struct error *error_from_errno(const char *format, ...);
 
 /* Takes `cause` over and puts "TEXT: " before it. Null stays null. */
 MUST_USE PRINTF_LIKE(2, 3) struct error *error_wrap(struct error *cause, const char *format, ...);
