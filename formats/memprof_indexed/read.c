@@ -13,7 +13,7 @@
 
 #include <inttypes.h>
 
-enum { NEWEST_SECTION = 4, PREFETCH_ENTRIES = 8 };
+enum { NEWEST_SECTION = 4, PREFETCH_ENTRIES = 16 };
 
 struct schema {
   uint8_t fields[HEAP_FIELD_COUNT]; /* In the order of the file. */
@@ -22,13 +22,21 @@ struct schema {
   size_t block_size;
 };
 
+/* An AllocSite that waits to have its whole stack decoded. */
+struct entry {
+  uint64_t guid;
+  const uint8_t *bytes;
+};
+
 struct section_reader {
+  struct bytes file;
   struct section_layout layout;
   struct schema schema;
   struct stack_store stacks;
   struct record_intake *intake;
   uint64_t *spoken_for;      /* A bit for each stack key that an earlier record has listed. */
   VEC(uint32_t) listed_keys; /* Those that the current record adds to them. */
+  VEC(struct entry) entries;
   VEC(uint64_t) callees;
   uint64_t record_count;
 };
@@ -82,43 +90,35 @@ static void decode_block(const struct schema *schema, const uint8_t *bytes,
   block->values[HEAP_ACCESS_HISTOGRAM] = 0; /* An address inside llvm-profdata. */
 }
 
-static bool is_spoken_for(const struct section_reader *reader, uint32_t key) {
-  return key != NO_INDEX && reader->spoken_for[key / 64] >> (key % 64) & 1;
-}
-
-/* Most entries repeat one of an earlier record, and their leaf chain is enough to tell. */
-static struct error *add_alloc_site(struct section_reader *reader, uint64_t guid,
-                                    struct stack_ref ref, const uint8_t *block_bytes,
-                                    struct heap_block *block) {
-  struct frame_list frames;
-  struct error *err;
-  if (is_spoken_for(reader, ref.key)) {
-    err = stack_store_decode(&reader->stacks, ref, LEAF_CHAIN, &frames);
-    if (err || record_intake_leaf_count(reader->intake, guid, frames))
-      return err;
-  }
-  err = stack_store_decode(&reader->stacks, ref, WHOLE_STACK, &frames);
+/* Keeps an entry unless it repeats one of an earlier record. Most do, and their leaf chain is
+ * enough to tell. */
+static struct error *sift_entry(struct section_reader *reader, struct entry entry,
+                                struct stack_ref ref) {
+  struct frame_list leaf;
+  struct error *err = stack_store_decode(&reader->stacks, ref, LEAF_CHAIN, &leaf);
   if (err)
     return err;
-  if (ref.key != NO_INDEX && record_intake_leaf_count(reader->intake, guid, frames))
+  if (ref.key != NO_INDEX && record_intake_leaf_count(reader->intake, entry.guid, leaf)) {
+    if (reader->spoken_for[ref.key / 64] >> (ref.key % 64) & 1)
+      return NULL;
     vec_push(&reader->listed_keys, ref.key);
-  decode_block(&reader->schema, block_bytes, block);
-  return record_intake_alloc_site(reader->intake, guid, frames, block, reader->schema.set);
+  }
+  vec_push(&reader->entries, entry);
+  return NULL;
 }
 
 /* This and the next leave a failed cursor for their caller to report. */
 static struct error *read_alloc_sites(struct section_reader *reader, uint64_t guid,
                                       struct cursor *c) {
-  struct heap_block block = {0};
   size_t lookahead = PREFETCH_ENTRIES * (sizeof(uint32_t) + reader->schema.block_size);
   struct error *err = NULL;
   for (uint64_t left = cursor_u64(c); left && !err; left--) {
     stack_store_prefetch(&reader->stacks, c, lookahead);
+    struct entry entry = {guid, c->data + c->pos};
     struct stack_ref ref = stack_store_read_ref(&reader->stacks, c);
-    const uint8_t *block_bytes = cursor_take(c, reader->schema.block_size);
-    if (!block_bytes)
+    if (!cursor_take(c, reader->schema.block_size))
       break;
-    err = add_alloc_site(reader, guid, ref, block_bytes, &block);
+    err = sift_entry(reader, entry, ref);
   }
   while (reader->listed_keys.count) {
     uint32_t key = reader->listed_keys.items[--reader->listed_keys.count];
@@ -147,7 +147,12 @@ static struct error *read_call_sites(struct section_reader *reader, uint64_t gui
   return err;
 }
 
-static struct error *read_records(struct section_reader *reader, struct bytes file) {
+static struct error *in_record(struct error *cause, uint64_t guid) {
+  return error_wrap(cause, "the record of function %#" PRIx64, guid);
+}
+
+static struct error *read_records(struct section_reader *reader) {
+  struct bytes file = reader->file;
   struct table_walk walk =
       table_walk_start(file, reader->layout.record_payload, reader->layout.record_table, true);
   reader->record_count = walk.items_left;
@@ -161,10 +166,51 @@ static struct error *read_records(struct section_reader *reader, struct bytes fi
       err =
           error_create("damaged near offset %#zx", (size_t)(record.data - file.data) + record.pos);
     if (err)
-      return error_wrap(err, "the record of function %#" PRIx64, guid);
+      return in_record(err, guid);
   }
   if (walk.payload.failed)
     return error_create("the record table is damaged near offset %#zx", walk.payload.pos);
+  return NULL;
+}
+
+/* Stacks that share a root end lie near each other in a radix array, so decoding them in roughly
+ * that order keeps their jumps inside the cache. This is one pass of a counting sort. */
+static void order_by_position(struct section_reader *reader) {
+  enum { CELLS_PER_BUCKET = 4096 };
+  size_t bucket_count = (reader->stacks.key_count / CELLS_PER_BUCKET) + 1;
+  size_t count = reader->entries.count;
+  size_t *ends = memory_zeroed(bucket_count, sizeof *ends);
+  struct entry *entries = memory_copy(reader->entries.items, count, sizeof *entries);
+  for (size_t i = 0; i < count; i++)
+    ends[load_le32(entries[i].bytes) / CELLS_PER_BUCKET]++;
+  for (size_t i = 1; i < bucket_count; i++)
+    ends[i] += ends[i - 1];
+  for (size_t i = count; i-- > 0;)
+    reader->entries.items[--ends[load_le32(entries[i].bytes) / CELLS_PER_BUCKET]] = entries[i];
+  free(entries);
+  free(ends);
+}
+
+static struct error *add_entries(struct section_reader *reader) {
+  if (reader->layout.version >= 3)
+    order_by_position(reader);
+  struct heap_block block = {0};
+  for (size_t i = 0; i < reader->entries.count; i++) {
+    struct entry entry = reader->entries.items[i];
+    if (i + PREFETCH_ENTRIES < reader->entries.count)
+      __builtin_prefetch(reader->entries.items[i + PREFETCH_ENTRIES].bytes);
+    struct cursor c = cursor_over(reader->file);
+    cursor_seek(&c, (size_t)(entry.bytes - c.data));
+    struct stack_ref ref = stack_store_read_ref(&reader->stacks, &c);
+    decode_block(&reader->schema, c.data + c.pos, &block);
+    struct frame_list frames;
+    struct error *err = stack_store_decode(&reader->stacks, ref, WHOLE_STACK, &frames);
+    if (!err)
+      err =
+          record_intake_alloc_site(reader->intake, entry.guid, frames, &block, reader->schema.set);
+    if (err)
+      return in_record(err, entry.guid);
+  }
   return NULL;
 }
 
@@ -189,14 +235,16 @@ static struct error *read_section(struct bytes file, uint64_t offset, struct hea
                         "update profconv, or write it with --memprof-version=%d",
                         version, NEWEST_SECTION, NEWEST_SECTION);
 
-  struct section_reader reader = {.layout.version = (unsigned)version,
-                                  .intake = record_intake_create(profile)};
+  struct section_reader reader = {
+      .file = file, .layout.version = (unsigned)version, .intake = record_intake_create(profile)};
   struct error *err = read_head(&c, &reader.layout, &reader.schema);
   if (!err)
     err = stack_store_init(&reader.stacks, file, &reader.layout, reader.intake);
   reader.spoken_for = memory_zeroed((reader.stacks.key_count / 64) + 1, sizeof(uint64_t));
   if (!err)
-    err = read_records(&reader, file);
+    err = read_records(&reader);
+  if (!err)
+    err = add_entries(&reader);
   if (!err && reader.layout.data_access)
     err = read_data_access(file, reader.layout.data_access, profile);
 
@@ -207,6 +255,7 @@ static struct error *read_section(struct bytes file, uint64_t offset, struct hea
   record_intake_destroy(reader.intake);
   free(reader.spoken_for);
   vec_deinit(&reader.listed_keys);
+  vec_deinit(&reader.entries);
   vec_deinit(&reader.callees);
   return error_advise(error_wrap(err, "MemProf section"), "copy or create the profile again");
 }

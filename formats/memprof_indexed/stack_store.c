@@ -108,6 +108,15 @@ struct stack_ref stack_store_read_ref(const struct stack_store *store, struct cu
   return ref;
 }
 
+void stack_store_prefetch(const struct stack_store *store, const struct cursor *record,
+                          size_t distance) {
+  if (store->radix.size && cursor_left(record) >= distance + CELL_SIZE) {
+    size_t cell = load_le32(record->data + record->pos + distance);
+    if (cell < store->key_count)
+      __builtin_prefetch(store->radix.data + (cell * CELL_SIZE));
+  }
+}
+
 /* These two decode at most `length` frames, and give how many, or SIZE_MAX for a damaged stack. */
 
 static size_t decode_ids(const struct stack_store *store, const uint8_t *ids, size_t length,

@@ -46,14 +46,8 @@ void stack_store_deinit(struct stack_store *store);
 struct stack_ref stack_store_read_ref(const struct stack_store *store, struct cursor *record);
 
 /* Says that the reference `distance` bytes ahead in `record` is about to be decoded. */
-static inline void stack_store_prefetch(const struct stack_store *store,
-                                        const struct cursor *record, size_t distance) {
-  if (store->radix.size && cursor_left(record) >= distance + sizeof(uint32_t)) {
-    size_t cell = load_le32(record->data + record->pos + distance);
-    if (cell < store->key_count)
-      __builtin_prefetch(store->radix.data + (cell * sizeof(uint32_t)));
-  }
-}
+void stack_store_prefetch(const struct stack_store *store, const struct cursor *record,
+                          size_t distance);
 
 enum stack_part { WHOLE_STACK, LEAF_CHAIN };
 
