@@ -1,5 +1,6 @@
 #include "formats/memprof_yaml/data_access_yaml.h"
 
+#include "formats/memprof_yaml/name.h"
 #include "formats/memprof_yaml/values.h"
 
 #include <inttypes.h>
@@ -84,57 +85,20 @@ void data_access_yaml_read(struct items *items, struct data_access **data) {
   data_access_absorb(data, found, 1);
 }
 
-/* The length of the UTF-8 sequence at the start of `text`, or 0 if it is not one. */
-static size_t decode_utf8(struct bytes text, uint32_t *code_point) {
-  static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-  size_t size = (size_t)__builtin_clz(~((uint32_t)text.data[0] << 24));
-  if (size < 2 || size > 4 || size > text.size)
-    return 0;
-  uint32_t value = text.data[0] & 0x7fU >> size;
-  for (size_t i = 1; i < size; i++) {
-    if (text.data[i] >> 6 != 2)
-      return 0;
-    value = value << 6 | (text.data[i] & 0x3fU);
-  }
-  *code_point = value;
-  bool is_surrogate = value >= 0xd800 && value <= 0xdfff;
-  return value >= least[size] && value <= 0x10ffff && !is_surrogate ? size : 0;
-}
-
-/* Always quoted, so that no name reads as a number or a keyword. YAML cannot hold a byte that is
- * not UTF-8: it becomes the character of the same number. */
-static void write_name(struct bytes name, struct output *out) {
-  output_u8(out, '"');
-  for (size_t i = 0; i < name.size; i++) {
-    uint8_t byte = name.data[i];
-    uint32_t code_point = 0;
-    size_t size = decode_utf8((struct bytes){name.data + i, name.size - i}, &code_point);
-    if (size) {
-      output_printf(out, "\\U%08" PRIx32, code_point);
-      i += size - 1;
-    } else if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\') {
-      output_printf(out, "\\x%02x", byte);
-    } else {
-      output_u8(out, byte);
-    }
-  }
-  output_text(out, "\"\n");
-}
-
 static void write_record(const struct data_listing *listing, const struct data_item *item,
                          struct output *out) {
   if (item->is_literal) {
     output_printf(out, "    - Hash:            %" PRIu64 "\n", item->id);
   } else {
     output_text(out, "    - Symbol:          ");
-    write_name(listing->names.items[item->id], out);
+    memprof_yaml_write_name(listing->names.items[item->id], out);
   }
   output_printf(out, "      AccessCount:     %" PRIu64 "\n", item->accesses);
   if (item->place_count)
     output_text(out, "      Locations:\n");
   for (size_t i = 0; i < item->place_count; i++) {
     output_text(out, "        - FileName:        ");
-    write_name(listing->names.items[item->places[i].file], out);
+    memprof_yaml_write_name(listing->names.items[item->places[i].file], out);
     output_printf(out, "          Line:            %" PRIu32 "\n", item->places[i].line);
   }
 }
@@ -157,7 +121,7 @@ void data_access_yaml_write(const struct data_listing *listing, struct output *o
     output_text(out, "  KnownColdSymbols:\n");
   for (size_t i = 0; i < listing->cold_symbols.count; i++) {
     output_text(out, "    - ");
-    write_name(listing->cold_symbols.items[i], out);
+    memprof_yaml_write_name(listing->cold_symbols.items[i], out);
   }
   if (listing->cold_literals.count)
     output_text(out, "  KnownColdStrHashes:\n");

@@ -42,7 +42,8 @@ struct data_item {
   size_t place_count;
 };
 
-/* Everything, in an order that depends on the content alone. The names are borrowed. */
+/* Everything, in an order that depends on the content alone. The names are borrowed, and have a
+ * zero byte after them. */
 struct data_listing {
   VEC(struct bytes) names; /* Of symbols and files: distinct and sorted. */
   VEC(struct data_item) sampled;

@@ -114,10 +114,11 @@ def benchmarks(bench: Bench) -> Iterator[Benchmark]:
     for name in ("tiny", "medium"):
         source = generated[name]
         yield Benchmark(f"heap/read-indexed/{name}", partial(_read_indexed, bench, source))
-        yield Benchmark(f"heap/read-yaml/{name}", partial(_read_yaml, bench, source))
         yield Benchmark(f"heap/read-zstd/{name}", partial(_read_zstd, bench, source))
-        yield Benchmark(f"heap/write-yaml/{name}", partial(_write_yaml, bench, source))
         for output in OUTPUTS:
             yield Benchmark(f"heap/write-{output}/{name}", partial(_write, bench, source, output))
+    for name in ("tiny", "googletest"):  # YAML is a hundred times the size of an indexed file.
+        yield Benchmark(f"heap/read-yaml/{name}", partial(_read_yaml, bench, generated[name]))
+        yield Benchmark(f"heap/write-yaml/{name}", partial(_write_yaml, bench, generated[name]))
     large = partial(_read_indexed, bench, generated["large"])
     yield Benchmark("heap/read-indexed/large", large, grows_from="heap/read-indexed/medium")
