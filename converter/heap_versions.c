@@ -16,9 +16,9 @@ struct error *heap_versions_asked(const struct job *job, struct indexed_versions
     return error_create("--memprof-version=%d: there is no such version; choose 0, 2, 3 or 4",
                         section);
   /* Section 0 is for the oldest releases, so it goes into a container that they read. */
-  *versions = release        ? indexed_versions_for_clang(release)
-              : section == 0 ? indexed_versions_for_clang(CLANG_OLDEST)
-                             : INDEXED_DEFAULT_VERSIONS;
+  *versions = section == 0 ? indexed_versions_for_clang(CLANG_OLDEST) : INDEXED_DEFAULT_VERSIONS;
+  if (release)
+    *versions = indexed_versions_for_clang(release);
   if (section != SECTION_UNCHOSEN)
     versions->section = (unsigned)section;
   if (job->previous_container)

@@ -112,9 +112,13 @@ static bool copy_as(const struct destination *destination, const char *name) {
   ssize_t count = 1;
   while (count > 0)
     count = sendfile(fd, destination->fd, &offset, SEND_SIZE);
-  if (close(fd) == 0 && count == 0)
+  int code = count < 0 ? errno : 0;
+  if (close(fd) != 0)
+    code = errno;
+  if (!code)
     return true;
   unlink(name);
+  errno = code;
   return false;
 }
 
@@ -126,8 +130,9 @@ static char *name_temporarily(const struct destination *destination) {
     char *name = beside(destination->final_path, base);
     if (link_as(destination, name) || copy_as(destination, name))
       return name;
+    bool taken = errno == EEXIST;
     free(name);
-    if (errno != EEXIST)
+    if (!taken)
       break;
   }
   return NULL;

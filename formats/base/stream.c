@@ -118,14 +118,16 @@ static bool make_room(struct stream *stream, size_t wanted) {
     capacity *= 2;
   else if (stream->end_offset >= FIRST_CHUNK_SIZE)
     capacity = MAX(capacity, (size_t)CHUNK_SIZE);
-  uint8_t *buffer = capacity > plain->capacity ? realloc(plain->buffer, capacity) : plain->buffer;
-  if (buffer) {
-    plain->buffer = buffer;
-    plain->capacity = capacity;
+  bool fits = true;
+  if (capacity > plain->capacity) {
+    uint8_t *buffer = realloc(plain->buffer, capacity);
+    fits = buffer != NULL;
+    if (fits)
+      *plain = (struct window){.buffer = buffer, .capacity = capacity};
   }
   plain->next = plain->buffer;
   plain->end = plain->buffer + size;
-  return buffer != NULL;
+  return fits;
 }
 
 struct bytes stream_peek(struct stream *stream, size_t wanted) {

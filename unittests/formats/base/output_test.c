@@ -2,7 +2,6 @@
 #include "formats/base/output_parallel.h"
 #include "unittests/test.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,9 +32,9 @@ TEST(output_appears_only_on_commit) {
   output_discard(&out);
   assert_contents("file", "old");
   ck_assert_int_eq(unlink("file"), 0);
-  char *folder = getcwd(NULL, 0);
+  char folder[PATH_MAX];
+  ck_assert_ptr_nonnull(getcwd(folder, sizeof folder));
   ck_assert_msg(rmdir(folder) == 0, "a temporary file is left");
-  free(folder);
 }
 
 TEST(output_goes_through_a_link_and_keeps_the_mode) {
