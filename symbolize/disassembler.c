@@ -17,7 +17,7 @@ struct mnemonic {
 struct architecture {
   unsigned machine;
   const char *triple, *features;
-  unsigned shortest_call, longest_call;
+  unsigned alignment, shortest_call, longest_call;
   const struct mnemonic *mnemonics; /* Ends with a null text. */
 };
 
@@ -28,22 +28,24 @@ struct disassembler {
 };
 
 static const struct mnemonic x86_mnemonics[] = {
-    {"callq", INSTRUCTION_CALL},  {"jmp", INSTRUCTION_JUMP}, {"jmpq", INSTRUCTION_JUMP},
-    {"retq", INSTRUCTION_RETURN}, {NULL, INSTRUCTION_OTHER},
+    {"callq", INSTRUCTION_CALL},
+    {"jmp", INSTRUCTION_JUMP},
+    {"retq", INSTRUCTION_RETURN},
+    {NULL, INSTRUCTION_OTHER},
 };
 
 static const struct mnemonic aarch64_mnemonics[] = {
     {"bl", INSTRUCTION_CALL},    {"blr", INSTRUCTION_CALL},     {"blraa", INSTRUCTION_CALL},
     {"blrab", INSTRUCTION_CALL}, {"blraaz", INSTRUCTION_CALL},  {"blrabz", INSTRUCTION_CALL},
-    {"b", INSTRUCTION_JUMP},     {"br", INSTRUCTION_JUMP},      {"braa", INSTRUCTION_JUMP},
-    {"brab", INSTRUCTION_JUMP},  {"braaz", INSTRUCTION_JUMP},   {"brabz", INSTRUCTION_JUMP},
+    {"b", INSTRUCTION_JUMP},
+
     {"ret", INSTRUCTION_RETURN}, {"retaa", INSTRUCTION_RETURN}, {"retab", INSTRUCTION_RETURN},
     {NULL, INSTRUCTION_OTHER},
 };
 
 static const struct architecture architectures[] = {
-    {EM_X86_64, "x86_64-linux-gnu", "", 2, 9, x86_mnemonics},
-    {EM_AARCH64, "aarch64-linux-gnu", "+all", 4, 4, aarch64_mnemonics},
+    {EM_X86_64, "x86_64-linux-gnu", "", 1, 2, 9, x86_mnemonics},
+    {EM_AARCH64, "aarch64-linux-gnu", "+all", 4, 4, 4, aarch64_mnemonics},
 };
 
 static void register_targets(void) {
@@ -106,6 +108,10 @@ struct instruction disassembler_decode(struct disassembler *disassembler, uint64
     return (struct instruction){0, INSTRUCTION_OTHER};
   return (struct instruction){(uint8_t)length,
                               kind_of_text(disassembler->architecture->mnemonics, text)};
+}
+
+unsigned disassembler_alignment(const struct disassembler *disassembler) {
+  return disassembler->architecture->alignment;
 }
 
 bool disassembler_call_ends_at(struct disassembler *disassembler, uint64_t elf_addr) {

@@ -10,9 +10,9 @@ MUST_USE struct error *disassembler_create(const struct object *object, struct d
 void disassembler_destroy(struct disassembler *disassembler);
 
 enum instruction_kind {
-  INSTRUCTION_OTHER, /* Conditional branches too. */
+  INSTRUCTION_OTHER, /* Conditional and indirect jumps too. */
   INSTRUCTION_CALL,
-  INSTRUCTION_JUMP, /* Unconditional. */
+  INSTRUCTION_JUMP, /* Unconditional and direct. */
   INSTRUCTION_RETURN,
 };
 
@@ -22,6 +22,9 @@ struct instruction {
 };
 
 struct instruction disassembler_decode(struct disassembler *disassembler, uint64_t elf_addr);
+
+/* Instructions start at multiples of this. */
+unsigned disassembler_alignment(const struct disassembler *disassembler);
 
 /* Whether a call instruction can be decoded whose last byte is at `elf_addr`. */
 bool disassembler_call_ends_at(struct disassembler *disassembler, uint64_t elf_addr);
