@@ -1,5 +1,3 @@
-#include "formats/base/arena.h"
-
 #include "converter/cli/command.h"
 
 #include <ctype.h>

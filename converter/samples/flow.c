@@ -1,0 +1,237 @@
+#include "converter/samples/flow.h"
+
+#include "converter/samples/image_search.h"
+
+/* One branch between two sites, and the site up to which the code then ran, or NO_INDEX. */
+struct step {
+  uint32_t from, to, next;
+};
+
+struct image_tally {
+  uint64_t leaves; /* Samples whose own address is in the image. */
+  uint64_t used;   /* Samples that count for it before any other. */
+};
+
+struct flow_loader {
+  struct sample_consumer consumer;
+  struct flow_set *set;
+
+  /* Of one recording. */
+  VEC(uint64_t) site_samples;
+  struct interner steps;
+  VEC(uint64_t) step_counts;
+  VEC(struct image_tally) images;
+
+  bool has_plain, has_branches;
+  const char *busiest_path; /* The file with the most samples, for when none was chosen. */
+  uint64_t busiest_count;
+};
+
+static struct image_tally *tally_of(struct flow_loader *loader, uint64_t image) {
+  while (loader->images.count <= image)
+    vec_push(&loader->images, (struct image_tally){0});
+  return &loader->images.items[image];
+}
+
+/* The scopes of a sample. A branch has no mode, but the kernel has the upper half of addresses. */
+struct branch_scopes {
+  struct site_scope user, kernel;
+};
+
+/* Sets `*site` to NO_INDEX unless the address lies in a binary. */
+static inline struct error *site_in_binary(struct replay *replay,
+                                           const struct branch_scopes *scopes,
+                                           uint64_t runtime_addr, uint32_t *site) {
+  *site = images_site(&replay->images, runtime_addr >> 63 ? &scopes->kernel : &scopes->user,
+                      runtime_addr);
+  struct image *image = images_at_site(&replay->images, *site);
+  struct error *err = image ? image_search(replay, image) : NULL;
+  if (!image || !image->binary)
+    *site = NO_INDEX;
+  return err;
+}
+
+static struct error *add_branches(struct flow_loader *loader, struct replay *replay,
+                                  const struct perf_record *record) {
+  struct branch_scopes scopes = {site_scope_of(&replay->tasks, record->pid, PERF_MODE_USER),
+                                 site_scope_of(&replay->tasks, record->pid, PERF_MODE_KERNEL)};
+  struct step step = {.next = NO_INDEX};
+  bool is_used = false;
+  for (size_t i = 0; i < record->sample.branch_count; i++) {
+    struct perf_branch branch;
+    if (!perf_sample_branch(&record->sample, i, &branch))
+      continue;
+    struct error *err = site_in_binary(replay, &scopes, branch.from, &step.from);
+    if (err || (err = site_in_binary(replay, &scopes, branch.to, &step.to)))
+      return err;
+    /* An interrupt handler's branches do not break the run that it interrupted. */
+    if (step.from == NO_INDEX && step.to == NO_INDEX)
+      continue;
+    if (step.to != NO_INDEX) {
+      uint32_t number = interner_add(&loader->steps, &step, sizeof step);
+      if (number == loader->step_counts.count)
+        vec_push(&loader->step_counts, 0);
+      loader->step_counts.items[number]++;
+      if (!is_used)
+        tally_of(loader, replay->images.sites.items[step.to].image)->used++;
+      is_used = true;
+    }
+    step.next = step.from;
+  }
+  return NULL;
+}
+
+static enum perf_branch_use branch_use(const struct replay *replay) {
+  return perf_event_branch_use(&replay->recording.events.items[replay->event]);
+}
+
+static struct error *add_sample(struct sample_consumer *consumer, struct replay *replay,
+                                const struct perf_record *record) {
+  struct flow_loader *loader = (struct flow_loader *)consumer;
+  if (record->kind != RECORD_SAMPLE)
+    return NULL;
+  bool is_plain = branch_use(replay) != BRANCHES_ALL;
+  struct site_scope scope = site_scope_of(&replay->tasks, record->pid, record->sample.mode);
+  uint32_t site = images_site(&replay->images, &scope, record->sample.ip);
+  uint64_t image = replay->images.sites.items[site].image;
+  if (image != NO_INDEX) {
+    tally_of(loader, image)->leaves++;
+    tally_of(loader, image)->used += is_plain;
+  }
+  if (!is_plain)
+    return add_branches(loader, replay, record);
+  while (loader->site_samples.count <= site)
+    vec_push(&loader->site_samples, 0);
+  loader->site_samples.items[site]++;
+  return NULL;
+}
+
+static void forget_recording(struct sample_consumer *consumer) {
+  struct flow_loader *loader = (struct flow_loader *)consumer;
+  vec_deinit(&loader->site_samples);
+  interner_deinit(&loader->steps);
+  vec_deinit(&loader->step_counts);
+  vec_deinit(&loader->images);
+}
+
+static void add_flow(struct flow_set *set, struct binary *binary, struct flow flow) {
+  size_t index = 0;
+  while (index < set->binaries.count && set->binaries.items[index].binary != binary)
+    index++;
+  if (index == set->binaries.count)
+    vec_push(&set->binaries, (struct binary_flows){.binary = binary});
+  struct binary_flows *own = &set->binaries.items[index];
+  uint64_t key[] = {flow.from, flow.to, flow.kind};
+  uint32_t number = interner_add(&own->keys, key, sizeof key);
+  if (number == own->flows.count)
+    vec_push(&own->flows, flow);
+  else
+    own->flows.items[number].count = add_saturating(own->flows.items[number].count, flow.count);
+}
+
+/* The binary of a site, which may be NO_INDEX. Null if there is none, or it has no code there. */
+static struct binary *locate(const struct images *images, uint32_t site, uint64_t *elf_addr) {
+  const struct image *image = site == NO_INDEX ? NULL : images_at_site(images, site);
+  return image && image->binary && image_elf_addr(image, images->sites.items[site].addr, elf_addr)
+             ? image->binary
+             : NULL;
+}
+
+static void commit_flows(struct flow_loader *loader, const struct images *images, uint32_t weight) {
+  uint64_t addr, other;
+  for (uint32_t site = 0; site < loader->site_samples.count; site++) {
+    uint64_t count = scale_count(loader->site_samples.items[site], weight);
+    struct binary *binary = count ? locate(images, site, &addr) : NULL;
+    if (binary)
+      add_flow(loader->set, binary, (struct flow){addr, addr, count, FLOW_SAMPLE});
+    loader->has_plain |= binary != NULL;
+  }
+  for (size_t i = 0; i < loader->step_counts.count; i++) {
+    const struct step *step = (const void *)loader->steps.keys.items[i].data;
+    uint64_t count = scale_count(loader->step_counts.items[i], weight);
+    struct binary *binary = locate(images, step->to, &addr);
+    if (!binary)
+      continue;
+    uint64_t from = locate(images, step->from, &other) == binary ? other : FLOW_OUTSIDE;
+    add_flow(loader->set, binary, (struct flow){from, addr, count, FLOW_BRANCH});
+    if (locate(images, step->next, &other) == binary && addr <= other)
+      add_flow(loader->set, binary, (struct flow){addr, other, count, FLOW_RUN});
+    loader->has_branches = true;
+  }
+}
+
+static struct error *commit_recording(struct sample_consumer *consumer, struct replay *replay,
+                                      uint32_t weight) {
+  struct flow_loader *loader = (struct flow_loader *)consumer;
+  struct session *session = replay->session;
+  struct error *err = image_search_finish(replay);
+  if (err)
+    return err;
+  commit_flows(loader, &replay->images, weight);
+  for (size_t i = 0; i < replay->images.list.count; i++) {
+    const struct image *image = &replay->images.list.items[i];
+    const struct image_tally *tally = tally_of(loader, i);
+    if (image->binary) {
+      image_search_accept(replay, image);
+      session->stats.samples_kept += tally->used;
+    }
+    if (image->kind == IMAGE_FILE && tally->leaves > loader->busiest_count) {
+      loader->busiest_count = tally->leaves;
+      loader->busiest_path = arena_string(&session->arena, image->path);
+    }
+  }
+  if (branch_use(replay) == BRANCHES_FILTERED)
+    report_warning(&session->job->reporter,
+                   "%s: it holds only some kinds of branches, so just the sampled addresses are "
+                   "used; record with -b",
+                   replay->path);
+  return NULL;
+}
+
+static struct error *explain_no_flows(const struct flow_loader *loader, struct session *session,
+                                      struct input_span inputs) {
+  const struct job *job = session->job;
+  const char *subject = inputs.count == 1 ? input_name(inputs.items) : "the inputs";
+  if (!session->stats.samples_read)
+    return error_create("%s: there are no samples to make a profile of; record for longer",
+                        subject);
+  const char *hint = loader->busiest_path
+                         ? arena_printf(&session->arena, " (most are in %s)", loader->busiest_path)
+                         : "";
+  if (!job->binaries.count && !job->binary_dirs.count && !job->samples.symfs &&
+      !job->samples.build_id_dir && !job->samples.vmlinux)
+    return error_create("%s: a sample profile needs the binary that the samples%s lie in; name it "
+                        "with --profiled-binary, or its folder with --binary-dir",
+                        subject, hint);
+  return error_create("%s: no sample lies in %s%s; name the very binary that was recorded with "
+                      "--profiled-binary",
+                      subject, job->binaries.count == 1 ? job->binaries.items[0] : "those binaries",
+                      hint);
+}
+
+struct error *flow_set_load(struct flow_set *set, struct session *session,
+                            struct input_span inputs) {
+  *set = (struct flow_set){0};
+  struct flow_loader loader = {.consumer = {add_sample, commit_recording, forget_recording},
+                               .set = set};
+  struct perf_event event;
+  struct error *err = image_search_check_options(session);
+  if (err || (err = replay_inputs(session, inputs, &loader.consumer, &event)))
+    return err;
+  if (!set->binaries.count)
+    return explain_no_flows(&loader, session, inputs);
+  image_search_report_unused(session);
+  if (loader.has_plain && loader.has_branches)
+    report_warning(&session->job->reporter,
+                   "only some inputs have branch stacks, and each of their samples outweighs many "
+                   "of the others; record all in the same way");
+  return NULL;
+}
+
+void flow_set_deinit(struct flow_set *set) {
+  for (size_t i = 0; i < set->binaries.count; i++) {
+    vec_deinit(&set->binaries.items[i].flows);
+    interner_deinit(&set->binaries.items[i].keys);
+  }
+  vec_deinit(&set->binaries);
+}
