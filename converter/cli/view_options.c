@@ -1,4 +1,4 @@
-#include "converter/cli/command.h"
+#include "converter/cli/view_command.h"
 
 static const struct cli_option options[] = {
     {.name = "weight",
@@ -8,6 +8,7 @@ static const struct cli_option options[] = {
              "period",
      .kind = OPTION_TEXT,
      .offset = offsetof(struct job, view.measure)},
+    LOOK_PAST_OPTION,
 };
 
-const struct option_group view_options = {"Exports for people", options, COUNT_OF(options)};
+const struct option_group view_options = OPTION_GROUP("Exports for people", options);

@@ -26,6 +26,16 @@ struct stack_profile {
   VEC(uint64_t) values; /* measure_count for each row. */
 };
 
+static inline uint64_t stack_profile_value(const struct stack_profile *profile, size_t row,
+                                           unsigned measure) {
+  return profile->values.items[(row * profile->measure_count) + measure];
+}
+
+/* The row's value in the default measure. */
+static inline uint64_t stack_profile_weight(const struct stack_profile *profile, size_t row) {
+  return stack_profile_value(profile, row, profile->default_measure);
+}
+
 static inline void stack_profile_deinit(struct stack_profile *profile) {
   vec_deinit(&profile->rows);
   vec_deinit(&profile->values);

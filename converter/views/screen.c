@@ -1,0 +1,220 @@
+#include "converter/views/screen.h"
+
+#include "converter/views/naming.h"
+#include "formats/base/utf8.h"
+
+#include <inttypes.h>
+#include <locale.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+
+enum {
+  LEAST_WIDTH = 20,
+  USUAL_WIDTH = 80,
+  PARAGRAPH_WIDTH = 100,
+  BAR_WIDTH = 30,
+  FULL_NAME_WIDTH = 60, /* Longer names are shown in brief, however wide the screen is. */
+  LEAST_NAME_WIDTH = 12,
+};
+
+static const char dots[] = "..";
+
+static unsigned width_of_terminal(int fd) {
+  struct winsize size;
+  if (ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+    return size.ws_col;
+  return isatty(fd) ? USUAL_WIDTH : 0;
+}
+
+struct screen screen_create(struct output *out, int fd) {
+  const char *columns = getenv("COLUMNS");
+  const char *no_colour = getenv("NO_COLOR");
+  const char *term = getenv("TERM");
+  long asked = columns ? strtol(columns, NULL, 10) : 0;
+  unsigned width = asked > 0 && asked <= UINT16_MAX ? (unsigned)asked : width_of_terminal(fd);
+  return (struct screen){.out = out,
+                         .width = width ? MAX(width, LEAST_WIDTH) : 0,
+                         .colour = isatty(fd) && !(no_colour && *no_colour) &&
+                                   !(term && strcmp(term, "dumb") == 0)};
+}
+
+size_t screen_room(const struct screen *screen) {
+  if (screen->width == 0)
+    return SIZE_MAX / 2;
+  return screen->width - MIN(screen->column, screen->width);
+}
+
+/* Names are UTF-8 whatever the process's locale is. Without that locale, assume the worst. */
+static size_t character_width(uint32_t character) {
+  if (character < 0x80)
+    return 1;
+  locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+  if (!utf8)
+    return 2;
+  locale_t previous = uselocale(utf8);
+  int width = wcwidth((wchar_t)character);
+  uselocale(previous);
+  freelocale(utf8);
+  return width < 0 ? 2 : (size_t)width;
+}
+
+/* A run of whole characters. */
+struct piece {
+  const char *text;
+  size_t size, width;
+};
+
+/* The longest start of `text` that is at most `limit` columns wide. */
+static struct piece start_of(const char *text, size_t limit) {
+  struct piece piece = {.text = text};
+  while (text[piece.size]) {
+    uint32_t character;
+    size_t size = utf8_decode(text + piece.size, &character);
+    size_t width = character_width(character);
+    if (piece.width + width > limit)
+      break;
+    piece.size += MAX(size, 1);
+    piece.width += width;
+  }
+  return piece;
+}
+
+static size_t width_of(const char *text) {
+  return start_of(text, SIZE_MAX).width;
+}
+
+static void put(struct screen *screen, enum style style, struct piece piece) {
+  static const char *const codes[] = {[STYLE_BOLD] = "1",
+                                      [STYLE_FAINT] = "2",
+                                      [STYLE_BLUE] = "36",
+                                      [STYLE_YELLOW] = "33",
+                                      [STYLE_RED] = "31"};
+  bool styled = screen->colour && style != STYLE_PLAIN && piece.size > 0;
+  if (styled)
+    output_printf(screen->out, "\033[%sm", codes[style]);
+  output_bytes(screen->out, piece.text, piece.size);
+  if (styled)
+    output_text(screen->out, "\033[0m");
+  screen->column += piece.width;
+}
+
+static void put_clipped(struct screen *screen, enum style style, const char *text) {
+  size_t room = screen_room(screen);
+  struct piece piece = start_of(text, room);
+  if (text[piece.size] == 0) {
+    put(screen, style, piece);
+  } else {
+    put(screen, style, start_of(text, room - MIN(room, strlen(dots))));
+    put(screen, style, start_of(dots, screen_room(screen)));
+  }
+}
+
+/* The end of a qualified name tells the most, so it is the start that goes. */
+static void put_end(struct screen *screen, enum style style, const char *text, size_t limit) {
+  size_t width = width_of(text);
+  if (width > limit && limit > strlen(dots)) {
+    put_clipped(screen, style, dots);
+    text += start_of(text, width - limit + strlen(dots)).size;
+  }
+  put_clipped(screen, style, text);
+}
+
+static void put_repeated(struct screen *screen, enum style style, char c, size_t count) {
+  count = MIN(count, screen_room(screen));
+  char *run = memset(memory_array(count, 1), c, count);
+  put(screen, style, (struct piece){run, count, count});
+  free(run);
+}
+
+void screen_text(struct screen *screen, enum style style, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = memory_vprintf(format, arguments);
+  va_end(arguments);
+  put_clipped(screen, style, text);
+  free(text);
+}
+
+void screen_cell(struct screen *screen, enum style style, int width, const char *text) {
+  size_t wanted = (size_t)abs(width);
+  size_t padding = wanted - MIN(wanted, width_of(text));
+  put_repeated(screen, STYLE_PLAIN, ' ', width > 0 ? padding : 0);
+  put_clipped(screen, style, text);
+  put_repeated(screen, STYLE_PLAIN, ' ', 1 + (width > 0 ? 0 : padding));
+}
+
+void screen_bar(struct screen *screen, enum style style, uint64_t part, uint64_t whole) {
+  size_t width = MIN(screen_room(screen), BAR_WIDTH);
+  if (whole > 0)
+    put_repeated(screen, style, '#', (size_t)((((uint128)part * width) + (whole / 2)) / whole));
+}
+
+void screen_end_line(struct screen *screen) {
+  output_u8(screen->out, '\n');
+  screen->column = 0;
+}
+
+void screen_paragraph(struct screen *screen, enum style style, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = memory_vprintf(format, arguments);
+  va_end(arguments);
+  size_t width = screen->width ? MIN(screen->width, PARAGRAPH_WIDTH) : PARAGRAPH_WIDTH;
+  size_t indent = MIN(screen->column, width / 2);
+  for (const char *rest = text; *rest;) {
+    put_repeated(screen, STYLE_PLAIN, ' ', screen->column ? 0 : indent);
+    struct piece line = start_of(rest, width - MIN(screen->column, width));
+    const char *space = rest[line.size] ? memrchr(rest, ' ', line.size + 1) : NULL;
+    if (space)
+      line.size = (size_t)(space - rest);
+    put(screen, style, line);
+    screen_end_line(screen);
+    rest += line.size + (space != NULL);
+  }
+  free(text);
+}
+
+/* "file.cpp:12:3", or "+4:3" for the fourth line of a function that was not found, or "". */
+static char *position_text(const struct stack_names *names, const struct named_frame *frame) {
+  const char *file = stack_names_file(names, frame->file);
+  if (!file && (frame->line_offset || frame->column))
+    return memory_printf("+%" PRIu32 ":%" PRIu32, frame->line_offset, frame->column);
+  if (!file || !frame->line)
+    return memory_string(file ? base_name(file) : "");
+  if (!frame->column)
+    return memory_printf("%s:%" PRIu32, base_name(file), frame->line);
+  return memory_printf("%s:%" PRIu32 ":%" PRIu32, base_name(file), frame->line, frame->column);
+}
+
+void screen_frame(struct screen *screen, const struct stack_names *names,
+                  const struct named_frame *frame, size_t reserved) {
+  size_t room = screen_room(screen) - MIN(screen_room(screen), reserved);
+  char *position = position_text(names, frame);
+  size_t position_width = *position ? width_of(position) + 1 : 0;
+  size_t name_room = MAX(room - MIN(room, position_width), MIN(room, LEAST_NAME_WIDTH));
+  const struct display_name *name = &names->list.items[frame->name];
+  bool fits = width_of(name->full) <= MIN(name_room, FULL_NAME_WIDTH);
+
+  size_t start = screen->column;
+  put_end(screen, STYLE_PLAIN, fits ? name->full : name->brief, name_room);
+  room -= MIN(room, screen->column - start);
+  if (*position && room > strlen(dots) + 1) {
+    put_clipped(screen, STYLE_PLAIN, " ");
+    put_end(screen, STYLE_FAINT, position, room - 1);
+  }
+  free(position);
+}
+
+void screen_stack(struct screen *screen, const struct stack_names *names, struct stack stack,
+                  int indent) {
+  static const char inlined[] = " (inlined)";
+  struct frame_walk walk = frame_walk_start(names, stack);
+  for (const struct named_frame *frame; (frame = frame_walk_next(&walk));) {
+    const char *suffix = walk.current.count ? inlined : "";
+    screen_text(screen, STYLE_PLAIN, "%*s", indent, "");
+    screen_frame(screen, names, frame, strlen(suffix));
+    put_clipped(screen, STYLE_FAINT, suffix);
+    screen_end_line(screen);
+  }
+}

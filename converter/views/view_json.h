@@ -1,0 +1,18 @@
+/* The parts that the JSON of reports and diffs have in common. docs/views.md describes them. */
+#pragma once
+
+#include "converter/json_values.h"
+#include "converter/stats.h"
+#include "formats/model/stack_names.h"
+
+/* Each of these adds members to `object`, and returns it. */
+json_t *json_add_frame(json_t *object, const struct stack_names *names,
+                       const struct named_frame *frame);
+json_t *json_add_tally(json_t *object, const struct tally *tally);
+
+/* An array of frames, from the leaf up. */
+json_t *json_stack(const struct code_table *code, const struct stack_names *names,
+                   struct stack stack);
+
+/* The base name of the first main program whose path is known, or null. */
+json_t *json_program(const struct code_table *code, const struct stack_names *names);
