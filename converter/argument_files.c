@@ -86,12 +86,14 @@ static struct error *take_word(struct bytes *line, char *word) {
   size_t at = 0;
   for (; at < line->size && (quote || !isspace(line->data[at])); at++) {
     uint8_t byte = line->data[at];
-    if (byte == '\\' && at + 1 < line->size)
-      *word++ = (char)line->data[++at];
-    else if (quote ? byte == quote : byte == '"' || byte == '\'')
+    if (byte == '\\') {
+      if (at + 1 < line->size)
+        *word++ = (char)line->data[++at];
+    } else if (quote ? byte == quote : byte == '"' || byte == '\'') {
       quote = quote ? 0 : byte;
-    else
+    } else {
       *word++ = (char)byte;
+    }
   }
   *word = 0;
   *line = (struct bytes){line->data + at, line->size - at};
@@ -102,7 +104,7 @@ static struct error *take_word(struct bytes *line, char *word) {
 static struct error *split_line(struct arena *arena, struct bytes line, string_list *words) {
   char *word = arena_array(arena, line.size + 1, 1);
   while (line.size) {
-    /* A last backslash continues the line, as in the shell command that it was copied from. */
+    /* A last backslash is left over from a shell command that went on in the next line. */
     if (isspace(line.data[0]) || (line.size == 1 && line.data[0] == '\\')) {
       line = (struct bytes){line.data + 1, line.size - 1};
       continue;
