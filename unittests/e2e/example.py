@@ -32,7 +32,7 @@ def example(tmp_path_factory):
 def runs_in(path):
     """How many runs of the example an indexed profile stands for."""
     profile = memprofdump.decode_indexed(Path(path).read_bytes())
-    sites = profile.records[memprofdump.guid("_ZN5StoreC2Em")].alloc_sites
+    sites = profile.records[memprofdump.guid("_ZN5StoreC2Em")].allocs
     assert len(sites) == ALLOCATIONS
     (count,) = {site.info["AllocCount"] for site in sites}
     return count

@@ -125,7 +125,7 @@ def test_every_option_of_llvm_profdata_is_listed_or_refused_by_name():
 def test_output_options_reach_the_file(example, options, container, section, field_count):
     profconv("merge", example.raws[0], example.binary, "-o", "out", *options)
     profile = memprofdump.decode_indexed(Path("out").read_bytes())
-    assert (profile.container_version, profile.version) == (container, section)
+    assert (profile.container_version, profile.section_version) == (container, section)
     assert len(profile.schema) == field_count
 
 
