@@ -11,24 +11,22 @@ void input_search_deinit(struct input_search *search) {
   vec_deinit(&search->consulted);
 }
 
-static struct error *add_standard_input(struct job *job, uint32_t weight) {
-  for (size_t i = 0; i < job->inputs.count; i++)
-    if (strcmp(job->inputs.items[i].path, "-") == 0)
-      return error_create("standard input is named twice, but can be read only once");
-  vec_push(&job->inputs, (struct job_input){"-", weight});
+static struct error *take_standard_input(struct input_search *search) {
+  if (search->standard_input_taken)
+    return error_create("standard input is named twice, but can be read only once");
+  search->standard_input_taken = true;
   return NULL;
 }
 
 struct error *input_search_add(struct input_search *search, const char *path, uint32_t weight) {
   if (!*path)
     return error_create("the name of an input is empty");
-  if (strcmp(path, "-") == 0)
-    return add_standard_input(search->job, weight);
+  bool is_standard_input = strcmp(path, "-") == 0;
   struct stat status;
-  if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+  if (!is_standard_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
     return folder_scan(search, path, weight);
   vec_push(&search->job->inputs, (struct job_input){path, weight});
-  return NULL;
+  return is_standard_input ? take_standard_input(search) : NULL;
 }
 
 struct error *input_search_add_weighted(struct input_search *search, const char *entry) {
@@ -39,11 +37,12 @@ struct error *input_search_add_weighted(struct input_search *search, const char 
 
 struct error *input_search_add_list(struct input_search *search, const char *path) {
   struct bytes text;
-  struct error *err = argument_file_read(search->arena, path, &text);
+  struct error *err = strcmp(path, "-") == 0 ? take_standard_input(search) : NULL;
+  if (!err)
+    err = argument_file_read(search->arena, path, &text);
   if (err)
     return err;
-  if (strcmp(path, "-") != 0)
-    vec_push(&search->consulted, path);
+  vec_push(&search->consulted, path);
 
   input_list entries = {0};
   err = error_wrap(input_list_parse(search->arena, text, &entries), "%s", path);

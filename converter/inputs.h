@@ -10,6 +10,7 @@ struct input_search {
   struct arena *arena;      /* New paths live here. */
   string_list side_outputs; /* Files that the run writes besides the job's own. */
   string_list consulted;    /* The lists and folders read so far. */
+  bool standard_input_taken;
 };
 
 void input_search_deinit(struct input_search *search);

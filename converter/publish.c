@@ -5,8 +5,20 @@
 #include "converter/file_content.h"
 #include "converter/stats_json.h"
 
-static bool same_text(const char *a, const char *b) {
-  return a && b && strcmp(a, b) == 0;
+/* A name for a file that need not exist yet, which is the same however its folder is spelled. */
+static const char *canonical_name(struct arena *arena, const char *path) {
+  if (strcmp(path, "-") == 0)
+    return path;
+  const char *slash = strrchr(path, '/');
+  char folder[PATH_MAX];
+  if (!realpath(slash ? arena_copy(arena, path, (size_t)(slash - path) + 1) : ".", folder))
+    return path;
+  return arena_printf(arena, "%s/%s", folder, slash ? slash + 1 : path);
+}
+
+static bool collide(struct arena *arena, const char *path, const char *other) {
+  return other && strcmp(path, "/dev/null") != 0 &&
+         strcmp(canonical_name(arena, path), canonical_name(arena, other)) == 0;
 }
 
 static const char *depfile_target(const struct job *job, const struct side_outputs *sides) {
@@ -21,8 +33,8 @@ static struct error *add_side_output(struct input_search *search, const char *op
   if (!path)
     return NULL;
   string_list *others = &search->side_outputs;
-  if (same_text(path, search->job->output_path) ||
-      (others->count && same_text(path, others->items[0])))
+  if (collide(search->arena, path, search->job->output_path) ||
+      (others->count && collide(search->arena, path, others->items[0])))
     return error_create("%s: another output goes to '%s' too; give each its own", option, path);
   enum file_content content = file_content_of(path);
   if (content_is_profile(content) || content == CONTENT_BINARY)
@@ -39,7 +51,7 @@ struct error *publish_check(struct input_search *search, const struct side_outpu
                         job->output_path);
   if (sides->depfile_target && !sides->depfile_path)
     return error_create("--depfile-target has no effect without --depfile");
-  if (sides->depfile_path && same_text(depfile_target(job, sides), "-"))
+  if (sides->depfile_path && strcmp(depfile_target(job, sides), "-") == 0)
     return error_create("--depfile: standard output is not a target; add --depfile-target");
   struct error *err = add_side_output(search, "--stats", sides->stats_path);
   return err ? err : add_side_output(search, "--depfile", sides->depfile_path);

@@ -1,36 +1,17 @@
 #include "converter/stats_json.h"
 
-#include <jansson.h>
-
-/* Jansson's integers are signed. */
-static json_int_t count(uint64_t value) {
-  return (json_int_t)MIN(value, INT64_MAX);
-}
-
-/* JSON holds only UTF-8, and a path may be any bytes. */
-static json_t *text(const char *bytes) {
-  json_t *string = json_string(bytes);
-  if (string)
-    return string;
-  char *ascii = memory_string(bytes);
-  for (char *at = ascii; *at; at++)
-    if (*at & 0x80)
-      *at = '?';
-  string = json_string(ascii);
-  free(ascii);
-  return string;
-}
+#include "converter/json_values.h"
 
 static json_t *tally_json(const struct tally *tally) {
-  return json_pack("{sIsIsI}", "contexts", count(tally->contexts), "allocations",
-                   count(tally->allocations), "bytes", count(tally->bytes));
+  return json_pack("{sososo}", "contexts", json_count(tally->contexts), "allocations",
+                   json_count(tally->allocations), "bytes", json_count(tally->bytes));
 }
 
 static json_t *counts_by_state(const uint64_t *counts) {
   json_t *object = json_object();
   for (enum location_state state = 0; state < LOCATION_STATE_COUNT; state++)
     if (counts[state])
-      json_object_set_new(object, location_state_key(state), json_integer(count(counts[state])));
+      json_object_set_new(object, location_state_key(state), json_count(counts[state]));
   return object;
 }
 
@@ -45,11 +26,11 @@ static json_t *tallies_by_state(const struct tally *tallies) {
 static json_t *files_json(const struct stats *stats) {
   json_t *skipped = json_array();
   for (size_t i = 0; i < stats->skipped.count; i++)
-    json_array_append_new(skipped, json_pack("{soso}", "path", text(stats->skipped.items[i].path),
-                                             "reason", text(stats->skipped.items[i].reason)));
-  return json_pack("{sIsIsosIsI}", "read", count(stats->files_read), "bytes_read",
-                   count(stats->file_bytes_read), "skipped", skipped, "written",
-                   count(stats->files_written), "bytes_written", count(stats->file_bytes_written));
+    json_array_append_new(skipped, json_pack("{soso}", "path", json_text(stats->skipped.items[i].path),
+                                             "reason", json_text(stats->skipped.items[i].reason)));
+  return json_pack("{sososososo}", "read", json_count(stats->files_read), "bytes_read",
+                   json_count(stats->file_bytes_read), "skipped", skipped, "written",
+                   json_count(stats->files_written), "bytes_written", json_count(stats->file_bytes_written));
 }
 
 bool module_was_hit(const struct module_stats *stats) {
@@ -65,7 +46,7 @@ static json_t *modules_json(const struct session *session) {
     const struct module *module = &session->code.modules.items[i];
     const struct module_stats *stats = &session->stats.modules.items[i];
     if (module_was_hit(stats))
-      json_array_append_new(modules, json_pack("{sosssososo}", "path", text(module->path),
+      json_array_append_new(modules, json_pack("{sosssososo}", "path", json_text(module->path),
                                                "build_id", build_id_format(&module->build_id).hex,
                                                "kept", tally_json(&stats->kept), "dropped",
                                                tally_json(&stats->dropped), "addresses",
@@ -78,23 +59,18 @@ void stats_write_json(struct output *out, const struct session *session) {
   const struct stats *stats = &session->stats;
   json_t *root = json_object();
   json_object_set_new(root, "files", files_json(stats));
-  json_object_set_new(root, "dumps", json_integer(count(stats->dumps)));
+  json_object_set_new(root, "dumps", json_count(stats->dumps));
   json_object_set_new(root, "read", tally_json(&stats->read));
   json_object_set_new(root, "kept", tally_json(&stats->kept));
   json_object_set_new(root, "dropped", tally_json(&stats->dropped));
   json_object_set_new(root, "dropped_by_reason", tallies_by_state(stats->dropped_by_reason));
   json_object_set_new(root, "frames_dropped", counts_by_state(stats->frames_dropped));
-  json_object_set_new(root, "cut_stacks", json_integer(count(stats->cut_stacks)));
-  json_object_set_new(root, "contexts_written", json_integer(count(stats->contexts_written)));
-  json_object_set_new(root, "contexts_scaled", json_integer(count(stats->contexts_scaled)));
+  json_object_set_new(root, "cut_stacks", json_count(stats->cut_stacks));
+  json_object_set_new(root, "contexts_written", json_count(stats->contexts_written));
+  json_object_set_new(root, "contexts_scaled", json_count(stats->contexts_scaled));
   json_object_set_new(root, "samples",
-                      json_pack("{sIsIsI}", "read", count(stats->samples_read), "kept",
-                                count(stats->samples_kept), "lost", count(stats->samples_lost)));
+                      json_pack("{sososo}", "read", json_count(stats->samples_read), "kept",
+                                json_count(stats->samples_kept), "lost", json_count(stats->samples_lost)));
   json_object_set_new(root, "modules", modules_json(session));
-  char *dumped = json_dumps(root, JSON_INDENT(2));
-  if (!dumped)
-    memory_exhausted();
-  output_printf(out, "%s\n", dumped);
-  free(dumped);
-  json_decref(root);
+  json_print(root, out);
 }

@@ -194,7 +194,7 @@ static struct error *run_with(struct convert_settings *settings) {
   struct error *err = choose_format(settings);
   if (!err && !settings->list_inputs)
     err = choose_output(&common->job);
-  if (!err)
+  if (!err && !settings->list_inputs)
     err = publish_check(&common->search, &settings->sides);
   if (!err)
     err = cli_gather_inputs(common);

@@ -4,6 +4,9 @@
 #include "converter/cli/signals.h"
 #include "converter/cli/suggest.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 const struct command *const cli_commands[] = {
     &convert_command, &show_command, &report_command, &diff_command, &symbolize_command,
     &help_command,    NULL,
@@ -44,7 +47,16 @@ static struct error *run(size_t count, const char **words) {
   return err ? err : command->run((int)count, (char **)words);
 }
 
+/* Otherwise a file that we open would take its number, and get what is printed there. The stand-in
+ * is opened the wrong way round, so that using it still fails. */
+static void occupy_closed_standard_streams(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl(fd, F_GETFD) < 0)
+      (void)open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+  occupy_closed_standard_streams();
   signals_report_as_errors();
   struct error *err = NULL;
   for (int i = 1; !err && i < argc; i++)

@@ -1,5 +1,6 @@
 #include "converter/cli/stats_text.h"
 
+#include "converter/printable.h"
 #include "converter/stats_json.h"
 
 #include <inttypes.h>
@@ -46,10 +47,10 @@ static void print_contexts(FILE *to, const struct stats *stats) {
               stats->frames_dropped[state]);
 }
 
-/* A path may come from a profile, and must not drive the terminal. */
 static void print_path(FILE *to, const char *path) {
-  for (; *path; path++)
-    fputc((unsigned char)*path < ' ' || *path == '\x7f' ? '?' : *path, to);
+  struct arena arena = {0};
+  fputs(printable(&arena, path), to);
+  arena_deinit(&arena);
 }
 
 static void print_module(FILE *to, const struct module *module, const struct module_stats *stats) {

@@ -20,7 +20,7 @@ def test_stats_account_for_everything_that_was_read(example):
     stats = json.loads(Path("stats").read_text())
 
     (skipped,) = stats["files"].pop("skipped")
-    assert re.fullmatch(r'bad ".\n\.raw', skipped["path"]) and skipped["reason"]
+    assert skipped["path"].lower() == r'bad "\xff\x0a.raw' and skipped["reason"]
     assert stats["files"] == {
         "read": 3,
         "bytes_read": sum(raw.stat().st_size for raw in example.raws),
