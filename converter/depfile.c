@@ -37,19 +37,27 @@ static bool is_dependency(const char *path, const struct stat *target) {
   return !is_target && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
+static size_t write_prerequisites(struct output *out, const struct interner *paths,
+                                  bool with_equals) {
+  size_t count = 0;
+  for (size_t i = 0; i < paths->keys.count; i++) {
+    const char *path = (const char *)paths->keys.items[i].data;
+    if ((strchr(path, '=') != NULL) == with_equals) {
+      output_text(out, " \\\n  ");
+      write_name(out, path);
+      count++;
+    }
+  }
+  return count;
+}
+
 static void write_rules(struct output *out, const char *target, const struct interner *paths) {
   write_name(out, target);
   output_u8(out, ':');
-  /* Make takes "target: a=b" for an assignment, but not "target: c a=b". */
-  for (int with_equals = 0; with_equals <= 1; with_equals++) {
-    for (size_t i = 0; i < paths->keys.count; i++) {
-      const char *path = (const char *)paths->keys.items[i].data;
-      if ((strchr(path, '=') != NULL) == with_equals) {
-        output_text(out, " \\\n  ");
-        write_name(out, path);
-      }
-    }
-  }
+  /* Make takes "target: a=b" for an assignment, but not "target: c a=b". Ninja has no escape. */
+  if (write_prerequisites(out, paths, false) == 0 && paths->keys.count)
+    output_text(out, " /dev/null");
+  write_prerequisites(out, paths, true);
   output_u8(out, '\n');
 
   /* With an empty rule for a file, Make rebuilds the target once the file is gone, rather than

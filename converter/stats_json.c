@@ -26,11 +26,13 @@ static json_t *tallies_by_state(const struct tally *tallies) {
 static json_t *files_json(const struct stats *stats) {
   json_t *skipped = json_array();
   for (size_t i = 0; i < stats->skipped.count; i++)
-    json_array_append_new(skipped, json_pack("{soso}", "path", json_text(stats->skipped.items[i].path),
-                                             "reason", json_text(stats->skipped.items[i].reason)));
+    json_array_append_new(skipped,
+                          json_pack("{soso}", "path", json_text(stats->skipped.items[i].path),
+                                    "reason", json_text(stats->skipped.items[i].reason)));
   return json_pack("{sososososo}", "read", json_count(stats->files_read), "bytes_read",
                    json_count(stats->file_bytes_read), "skipped", skipped, "written",
-                   json_count(stats->files_written), "bytes_written", json_count(stats->file_bytes_written));
+                   json_count(stats->files_written), "bytes_written",
+                   json_count(stats->file_bytes_written));
 }
 
 bool module_was_hit(const struct module_stats *stats) {
@@ -70,7 +72,8 @@ void stats_write_json(struct output *out, const struct session *session) {
   json_object_set_new(root, "contexts_scaled", json_count(stats->contexts_scaled));
   json_object_set_new(root, "samples",
                       json_pack("{sososo}", "read", json_count(stats->samples_read), "kept",
-                                json_count(stats->samples_kept), "lost", json_count(stats->samples_lost)));
+                                json_count(stats->samples_kept), "lost",
+                                json_count(stats->samples_lost)));
   json_object_set_new(root, "modules", modules_json(session));
   json_print(root, out);
 }

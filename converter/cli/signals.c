@@ -16,8 +16,13 @@
 static uintptr_t take_hex(const char **text) {
   static const char digits[] = "0123456789abcdef";
   uintptr_t value = 0;
-  for (const char *digit; **text && (digit = strchr(digits, *(*text)++));)
+  while (**text) {
+    const char *digit = strchr(digits, **text);
+    ++*text;
+    if (!digit)
+      break;
     value = (value * 16) + (uintptr_t)(digit - digits);
+  }
   return value;
 }
 

@@ -15,7 +15,8 @@ static void assert_list(const char *text, const char *expected) {
   assert_ok(input_list_parse(&arena, bytes_of(text), &entries));
   const char *joined = "";
   for (size_t i = 0; i < entries.count; i++)
-    joined = arena_printf(&arena, "%s%u*%s|", joined, entries.items[i].weight, entries.items[i].path);
+    joined =
+        arena_printf(&arena, "%s%u*%s|", joined, entries.items[i].weight, entries.items[i].path);
   ck_assert_str_eq(joined, expected);
   vec_deinit(&entries);
   arena_deinit(&arena);

@@ -32,6 +32,11 @@ TEST(a_depfile_escapes_names) {
                  "the\\ out: \\\n  a\\ b\\#$$\\:c\\d\\\\\\ e%\n");
 }
 
+TEST(a_depfile_never_reads_as_an_assignment) {
+  assert_depfile((const char *[]){"a=b", "c", NULL}, "the\\ out: \\\n  c \\\n  a=b\nc:\n");
+  assert_depfile((const char *[]){"a=b", NULL}, "the\\ out: /dev/null \\\n  a=b\n");
+}
+
 TEST(a_depfile_refuses_names_that_would_become_syntax) {
   const char *const names[] = {"a\nb", "a\tb", "a;b", "a|b", "a\\"};
   for (size_t i = 0; i < COUNT_OF(names); i++) {
