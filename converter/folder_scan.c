@@ -1,5 +1,6 @@
 #include "converter/folder_scan.h"
 
+#include "converter/convert.h"
 #include "converter/file_content.h"
 #include "formats/base/interner.h"
 
@@ -16,6 +17,7 @@ struct scan {
   struct input_search *search;
   uint32_t weight;
   struct interner off_limits; /* The outputs, and the folders entered so far. */
+  bool root_is_output_dir;
   size_t ignored_count;
   const char *first_ignored;
 };
@@ -89,7 +91,7 @@ static struct error *scan_entry(struct scan *scan, const char *folder, const cha
     return NULL;
   if (S_ISDIR(status.st_mode))
     return scan_folder(scan, path, depth + 1, hidden);
-  if (S_ISREG(status.st_mode))
+  if (S_ISREG(status.st_mode) && !(scan->root_is_output_dir && convert_made_from_sibling(path)))
     scan_file(scan, path, name, hidden);
   return NULL;
 }
@@ -123,8 +125,10 @@ static struct error *scan_folder(struct scan *scan, const char *folder, unsigned
 struct error *folder_scan(struct input_search *search, const char *root, uint32_t weight) {
   const struct job *job = search->job;
   struct scan scan = {.search = search, .weight = weight};
-  put_off_limits(&scan, job->output_path);
   put_off_limits(&scan, job->output_dir);
+  struct stat status;
+  scan.root_is_output_dir = stat(root, &status) == 0 && is_off_limits(&scan, &status);
+  put_off_limits(&scan, job->output_path);
   for (size_t i = 0; i < search->side_outputs.count; i++)
     put_off_limits(&scan, search->side_outputs.items[i]);
 

@@ -40,6 +40,7 @@ struct option_group {
 
 /* Groups that several commands share. Their offsets are into a struct cli_settings. */
 extern const struct option_group input_options;     /* Lists, weights, --failure-mode, -j. */
+extern const struct option_group reading_options;   /* Just the last two of those. */
 extern const struct option_group binary_options;    /* --profiled-binary, --binary-dir ... */
 extern const struct option_group debug_options;     /* --debug-file-directory, --dwp ... */
 extern const struct option_group perf_options;      /* --event, --pid, --symfs ... */
@@ -71,6 +72,7 @@ struct cli_settings {
   struct job job; /* First, so that offsets into it are offsets into the settings. */
   string_list operands;
   string_list weighted_inputs, input_lists;
+  VEC(const struct cli_option *) given;
   struct input_search search;
   struct terminal terminal;
   struct arena arena;
@@ -86,6 +88,10 @@ void cli_settings_deinit(struct cli_settings *settings);
 /* Adds the operands, the weighted inputs and the lists to the job's inputs, and expands folders.
  * Fails if that leaves no input. */
 MUST_USE struct error *cli_gather_inputs(struct cli_settings *settings);
+
+/* The first option of `group` that the user gave, or null. */
+const struct cli_option *cli_first_given(const struct cli_settings *settings,
+                                         const struct option_group *group);
 
 /* For an `apply` of an option: the value as OPTION_UNSIGNED and OPTION_CHOICE read it. */
 MUST_USE struct error *cli_parse_unsigned(const char *value, unsigned *number);

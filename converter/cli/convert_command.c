@@ -2,6 +2,7 @@
 #include "converter/cli/command.h"
 #include "converter/cli/refused_options.h"
 #include "converter/cli/stats_text.h"
+#include "converter/file_content.h"
 #include "converter/publish.h"
 #include "formats/base/output.h"
 
@@ -57,6 +58,9 @@ static const struct cli_option output_table[] = {
      .help = "Write the versions that clang N reads, from 17 to 23; the default suits 19 and later",
      .kind = OPTION_UNSIGNED,
      .offset = IN_JOB(clang_release)},
+};
+
+static const struct cli_option heap_table[] = {
     {.name = "memprof-version",
      .value = "N",
      .help = "The version of the MemProf section: 0, 2, 3 (the default) or 4",
@@ -115,6 +119,8 @@ static const struct cli_option account_table[] = {
 };
 
 static const struct option_group output_options = OPTION_GROUP("Output", output_table);
+static const struct option_group heap_options =
+    OPTION_GROUP("Heap profiles for the compiler", heap_table);
 static const struct option_group llvm_format_options =
     OPTION_GROUP("llvm-profdata's names for formats", llvm_format_table);
 static const struct option_group account_options =
@@ -170,6 +176,38 @@ static struct error *choose_output(struct job *job) {
   return NULL;
 }
 
+static struct error *refuse_given(const struct cli_settings *settings,
+                                  const struct option_group *group, const char *purpose) {
+  const struct cli_option *option = cli_first_given(settings, group);
+  return option
+             ? error_create("--%s: this option is only for %s; leave it out", option->name, purpose)
+             : NULL;
+}
+
+/* An option that would have no effect is a mistake, and the user should hear of it. */
+static struct error *refuse_unused_options(const struct cli_settings *settings) {
+  enum output_format format = settings->job.format;
+  bool is_view = format == OUTPUT_PPROF || format == OUTPUT_FOLDED || format == OUTPUT_HTML;
+  bool is_recording = format == OUTPUT_SAMPLE || format == OUTPUT_SAMPLE_TEXT;
+  bool is_heap = format == OUTPUT_INDEXED || format == OUTPUT_YAML;
+  if (!is_recording && !is_heap) {
+    enum file_content content = file_content_of(settings->job.inputs.items[0].path);
+    is_recording = content == CONTENT_RECORDING;
+    is_heap = content == CONTENT_HEAP_PROFILE;
+  }
+
+  struct error *err = is_view
+                          ? refuse_given(settings, &heap_options, "--format=indexed or yaml")
+                          : refuse_given(settings, &view_options, "--format=pprof, folded or html");
+  if (!err && is_heap)
+    err = refuse_given(settings, &perf_options, "perf.data recordings");
+  if (!err && is_recording)
+    err = refuse_given(settings, &heap_options, "heap profiles");
+  if (!err && is_recording)
+    err = refuse_given(settings, &threshold_options, "heap profiles");
+  return err;
+}
+
 static struct error *list_inputs(const struct job *job) {
   struct output out;
   struct error *err = output_open(&out, "-");
@@ -198,6 +236,8 @@ static struct error *run_with(struct convert_settings *settings) {
     err = publish_check(&common->search, &settings->sides);
   if (!err)
     err = cli_gather_inputs(common);
+  if (!err)
+    err = refuse_unused_options(common);
   if (err)
     return err;
   if (settings->list_inputs)
@@ -239,7 +279,7 @@ const struct command convert_command = {
                 "profconv convert runs/ --binary-dir build --format=html -o heap.html\n",
     .groups =
         (const struct option_group *const[]){&input_options, &binary_options, &debug_options,
-                                             &output_options, &llvm_format_options,
+                                             &output_options, &heap_options, &llvm_format_options,
                                              &account_options, &threshold_options, &perf_options,
                                              &view_options, &refused_merge_options, NULL},
     .run = run,

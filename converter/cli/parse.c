@@ -148,10 +148,26 @@ static bool could_be_part_of_a_name(const char *text) {
   return !*text || *text == '=';
 }
 
+static bool group_has(const struct option_group *group, const struct cli_option *option) {
+  for (size_t i = 0; i < group->count; i++)
+    if (option == &group->options[i])
+      return true;
+  return false;
+}
+
+const struct cli_option *cli_first_given(const struct cli_settings *settings,
+                                         const struct option_group *group) {
+  for (size_t i = 0; i < settings->given.count; i++)
+    if (group_has(group, settings->given.items[i]))
+      return settings->given.items[i];
+  return NULL;
+}
+
 static struct error *apply(const struct parser *parser, const struct cli_option *option,
                            const char *value) {
-  if (option >= general_options.options && option < general_options.options + general_options.count)
+  if (group_has(&general_options, option))
     answer_and_exit(parser->command, option);
+  vec_push(&parser->settings->given, option);
   return error_wrap(store(option, (char *)parser->settings + option->offset, value), "%s%s",
                     dashes_for(option->name), option->name);
 }
@@ -222,6 +238,7 @@ void cli_settings_deinit(struct cli_settings *settings) {
   vec_deinit(&settings->operands);
   vec_deinit(&settings->weighted_inputs);
   vec_deinit(&settings->input_lists);
+  vec_deinit(&settings->given);
   input_search_deinit(&settings->search);
   arena_deinit(&settings->arena);
 }

@@ -1,7 +1,5 @@
 #include "converter/cli/refused_options.h"
 
-#define REFUSED(option, reason) {.name = (option), .kind = OPTION_REFUSED, .help = (reason)}
-
 static const char for_counters[] =
     "this option of llvm-profdata is for instrumentation counters, which profconv only carries "
     "over; leave it out, or apply it with llvm-profdata to that profile first";

@@ -3,4 +3,6 @@
 
 #include "converter/cli/command.h"
 
+#define REFUSED(option, reason) {.name = (option), .kind = OPTION_REFUSED, .help = (reason)}
+
 extern const struct option_group refused_merge_options;

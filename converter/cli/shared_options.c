@@ -92,6 +92,7 @@ static const struct cli_option thresholds[] = {
 };
 
 const struct option_group input_options = OPTION_GROUP("Inputs", inputs);
+const struct option_group reading_options = {"Inputs", inputs + 2, COUNT_OF(inputs) - 2};
 const struct option_group binary_options = OPTION_GROUP("Binaries", binaries);
 const struct option_group debug_options = OPTION_GROUP("Debug info", debug);
 const struct option_group threshold_options =

@@ -129,6 +129,23 @@ def test_output_options_reach_the_file(example, options, container, section, fie
     assert len(profile.schema) == field_count
 
 
+@pytest.mark.parametrize(
+    "source, options, purpose",
+    [
+        ("heap", ["--event=cycles"], "perf.data"),
+        ("heap", ["--weight=bytes"], "--format=pprof"),
+        ("heap", ["--memprof-version=4", "--format=html"], "--format=indexed"),
+        ("perf", ["--memprof-full-schema"], "heap profiles"),
+        ("perf", ["--memprof-use-hot-hints"], "heap profiles"),
+    ],
+)
+def test_an_option_that_would_have_no_effect_is_refused(example, source, options, purpose):
+    Path("heap").write_bytes(example.raws[0].read_bytes())
+    Path("perf").write_bytes(b"PERFILE2" + (16).to_bytes(8, "little"))
+    line = refusal("merge", source, example.binary, "-o", "out", *options)
+    assert f"{options[0].split('=')[0]}: this option is only for {purpose}" in line
+
+
 def test_text_goes_to_standard_output_by_default(example):
     text = profconv("merge", example.raws[0], example.binary, "--text").stdout
     profconv("convert", example.raws[0], example.binary, "--format=YAML", "-o", "out")
