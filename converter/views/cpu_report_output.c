@@ -13,7 +13,7 @@ static void print_shares(const struct cpu_report *report, struct screen *screen,
   uint64_t rest = report->total;
   for (size_t i = 0; i < MIN(shares->count, shown + 1); i++) {
     const struct cpu_share *share = &shares->items[i];
-    screen_cell(screen, STYLE_PLAIN, 1, "");
+    screen_indent(screen, 2);
     screen_cell(screen, STYLE_PLAIN, -8, i == 0 ? title : "");
     screen_cell(screen, STYLE_PLAIN, 6,
                 share_figure(i < shown ? share->weight : rest, report->total).text);

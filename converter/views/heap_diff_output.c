@@ -20,7 +20,7 @@ static const struct {
 
 static void print_sides(const struct heap_diff *diff, struct screen *screen) {
   static const char *const titles[] = {"BYTES", "CONTEXTS", "COLD", "DROPPED"};
-  screen_cell(screen, STYLE_PLAIN, 5, "");
+  screen_indent(screen, 6);
   for (size_t i = 0; i < COUNT_OF(titles); i++)
     screen_cell(screen, STYLE_BOLD, 9, titles[i]);
   screen_end_line(screen);

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { DROPS_SHOWN = 3, CONTEXT_INDENT = 4, FRAME_INDENT = 8, CELLS_AS_NUMBERS = 12 };
+enum { DROPS_SHOWN = 3, CONTEXT_INDENT = 4, REMARK_INDENT = 6, FRAME_INDENT = 8, CELLS_AS_NUMBERS = 12 };
 enum { HISTOGRAM_WIDTH = 64, HISTOGRAM_CELL_BYTES = 8 };
 
 static void print_totals(const struct heap_report *report, struct screen *screen) {
@@ -23,11 +23,11 @@ static void print_totals(const struct heap_report *report, struct screen *screen
 
 static void print_share(struct screen *screen, enum style style, const char *label, uint64_t bytes,
                         uint64_t whole) {
-  screen_cell(screen, STYLE_PLAIN, 1, "");
+  screen_indent(screen, 2);
   screen_cell(screen, style, -8, label);
   screen_cell(screen, style, 9, bytes_figure(bytes).text);
   screen_cell(screen, style, 6, share_figure(bytes, whole).text);
-  screen_cell(screen, STYLE_PLAIN, 0, "");
+  screen_indent(screen, 1);
 }
 
 static void print_drops(const struct heap_report *report, struct screen *screen) {
@@ -129,13 +129,13 @@ static void print_histogram_shape(struct screen *screen, struct heap_histogram h
     screen_text(screen, STYLE_PLAIN, "%c",
                 ramp[howmany((uint128)peaks[i] * (strlen(ramp) - 1), highest)]);
   screen_end_line(screen);
-  screen_cell(screen, STYLE_PLAIN, CONTEXT_INDENT + 1, "");
+  screen_indent(screen, REMARK_INDENT);
   screen_paragraph(screen, STYLE_FAINT, "(%zu bytes a character; _ is untouched, @ is %s)",
                    step * HISTOGRAM_CELL_BYTES, exact_figure(highest).text);
 }
 
 static void print_histogram(struct screen *screen, struct heap_histogram histogram) {
-  screen_cell(screen, STYLE_PLAIN, CONTEXT_INDENT + 1, "");
+  screen_indent(screen, REMARK_INDENT);
   screen_text(screen, STYLE_PLAIN, "access histogram: ");
   if (histogram.count > CELLS_AS_NUMBERS) {
     print_histogram_shape(screen, histogram);
@@ -152,7 +152,7 @@ static void print_context(const struct heap_view *view, struct screen *screen,
                           const struct site_context *context) {
   const struct heap_sums *sums = &context->sums;
   struct verdict verdict = view->verdicts[context->row];
-  screen_cell(screen, STYLE_PLAIN, CONTEXT_INDENT - 1, "");
+  screen_indent(screen, CONTEXT_INDENT);
   screen_paragraph(screen, outcome_style(verdict.outcome),
                    "%s: %s in %s allocation%s, lifetime %s, density %s",
                    outcome_names[verdict.outcome].text, bytes_figure(sums->tally.bytes).text,
@@ -162,7 +162,7 @@ static void print_context(const struct heap_view *view, struct screen *screen,
   uint32_t reduced = view->reduced_index[context->row];
   if (reduced != NO_INDEX && heap_context_value(&view->reduced.contexts, reduced,
                                                 HEAP_ALLOC_COUNT) > sums->tally.allocations) {
-    screen_cell(screen, STYLE_PLAIN, CONTEXT_INDENT + 1, "");
+    screen_indent(screen, REMARK_INDENT);
     screen_paragraph(screen, STYLE_FAINT,
                      "clang sees it merged with others: lifetime %s, density %s",
                      duration_figure(verdict.lifetime).text, density_figure(verdict.density).text);
@@ -182,7 +182,7 @@ static void print_contexts(const struct heap_report *report, struct screen *scre
   }
   size_t hidden = site->contexts.count - shown;
   if (hidden > 0) {
-    screen_cell(screen, STYLE_PLAIN, CONTEXT_INDENT - 1, "");
+    screen_indent(screen, CONTEXT_INDENT);
     screen_paragraph(screen, STYLE_FAINT, "and %s in %s more context%s", bytes_figure(rest).text,
                      exact_figure(hidden).text, plural(hidden));
   }

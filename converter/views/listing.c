@@ -31,7 +31,7 @@ struct error *listing_write(struct session *session, struct output *out) {
   if (!err)
     heap_reduce(session, &profile, NULL);
   if (!err && seen.only_raw)
-    raw_listing_write(&profile, &seen.layout, &session->job->thresholds, out);
+    raw_listing_write(&profile, &seen.layout, session->job, out);
   else if (!err)
     memprof_yaml_write(&profile, profile.recorded, &session->job->thresholds, out);
   heap_profile_deinit(&profile);

@@ -1,11 +1,14 @@
 #include "converter/views/raw_listing.h"
 
+#include "formats/base/output_parallel.h"
 #include "formats/memprof_yaml/name.h"
 #include "formats/memprof_yaml/write.h"
 
 #include <inttypes.h>
 
 #define FIELD_INDENT "        "
+
+enum { ENTRIES_PER_PIECE = 32 };
 
 void raw_layout_add(struct raw_layout *layout, const struct raw_dump *dump) {
   if (layout->version == 0)
@@ -91,23 +94,60 @@ static void write_alloc_site(const struct heap_contexts *contexts, size_t index,
   write_block(contexts, index, out);
 }
 
-static void write_record(const struct heap_profile *profile, const struct heap_record *record,
-                         const struct chain_texts *texts, struct output *out) {
-  output_printf(out, "  -\n    FunctionGUID: %" PRIu64 "\n", record->guid);
-  if (record->context_count)
-    output_text(out, "    AllocSites:\n");
-  for (size_t i = 0; i < record->context_count; i++)
-    write_alloc_site(&profile->contexts, record->contexts[i], texts, out);
+static void write_call_sites(const struct code_table *code, const struct heap_record *record,
+                             struct output *out) {
   if (record->call_site_count)
     output_text(out, "    CallSites:\n");
   for (size_t i = 0; i < record->call_site_count; i++) {
-    const struct location *chain = &profile->code->locations.items[record->call_sites[i].location];
+    const struct location *chain = &code->locations.items[record->call_sites[i].location];
     /* LLVM makes each frame of a call site an entry of its own. */
     for (uint32_t j = 0; j < chain->frame_count; j++) {
       output_text(out, "    -\n");
       write_frame(&chain->frames[j], out);
     }
   }
+}
+
+/* One of a record's allocation sites or, after the last, its call sites. */
+struct entry {
+  const struct heap_record *record;
+  size_t position;
+};
+
+struct body {
+  const struct heap_profile *profile;
+  struct chain_texts texts;
+  VEC(struct entry) entries;
+};
+
+static void write_piece(void *context, size_t piece, struct output *out) {
+  const struct body *body = context;
+  size_t end = MIN((piece + 1) * ENTRIES_PER_PIECE, body->entries.count);
+  for (size_t i = piece * ENTRIES_PER_PIECE; i < end; i++) {
+    const struct heap_record *record = body->entries.items[i].record;
+    size_t position = body->entries.items[i].position;
+    if (position == 0)
+      output_printf(out, "  -\n    FunctionGUID: %" PRIu64 "\n%s", record->guid,
+                    record->context_count ? "    AllocSites:\n" : "");
+    if (position < record->context_count)
+      write_alloc_site(&body->profile->contexts, record->contexts[position], &body->texts, out);
+    else
+      write_call_sites(body->profile->code, record, out);
+  }
+}
+
+static void write_body(const struct heap_profile *profile, const struct heap_records *records,
+                       unsigned threads, struct output *out) {
+  struct body body = {.profile = profile};
+  chain_texts_init(&body.texts, profile->code);
+  for (size_t i = 0; i < records->list.count; i++)
+    for (size_t position = 0; position <= records->list.items[i].context_count; position++)
+      vec_push(&body.entries, (struct entry){&records->list.items[i], position});
+  output_text(out, "  Records:\n");
+  output_parallel(out, threads, howmany(body.entries.count, ENTRIES_PER_PIECE), write_piece, &body);
+  vec_deinit(&body.entries);
+  output_discard(&body.texts.all);
+  free(body.texts.starts);
 }
 
 static void write_head(const struct heap_profile *profile, const struct heap_records *records,
@@ -143,21 +183,13 @@ static void write_head(const struct heap_profile *profile, const struct heap_rec
 }
 
 void raw_listing_write(const struct heap_profile *profile, const struct raw_layout *layout,
-                       const struct heap_thresholds *thresholds, struct output *out) {
-  struct heap_summary summary = heap_summarize(profile, thresholds);
+                       const struct job *job, struct output *out) {
+  struct heap_summary summary = heap_summarize(profile, &job->thresholds);
   struct heap_records records;
   heap_records_init(&records, profile);
-  struct chain_texts texts;
-  chain_texts_init(&texts, profile->code);
-
   output_text(out, "---\n");
   memprof_yaml_write_summary(&summary, out);
   write_head(profile, &records, layout, out);
-  output_text(out, "  Records:\n");
-  for (size_t i = 0; i < records.list.count; i++)
-    write_record(profile, &records.list.items[i], &texts, out);
-
-  output_discard(&texts.all);
-  free(texts.starts);
+  write_body(profile, &records, job->threads, out);
   heap_records_deinit(&records);
 }

@@ -1,6 +1,7 @@
 /* The text that `llvm-profdata show --memory` prints for a raw profile. */
 #pragma once
 
+#include "converter/job.h"
 #include "formats/base/output.h"
 #include "formats/memprof_raw/read.h"
 #include "formats/model/heap_profile.h"
@@ -17,4 +18,4 @@ void raw_layout_deinit(struct raw_layout *layout);
 
 /* `profile` is reduced, and keeps every field and the histograms. */
 void raw_listing_write(const struct heap_profile *profile, const struct raw_layout *layout,
-                       const struct heap_thresholds *thresholds, struct output *out);
+                       const struct job *job, struct output *out);

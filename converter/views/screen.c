@@ -13,12 +13,12 @@ enum {
   LEAST_WIDTH = 20,
   USUAL_WIDTH = 80,
   PARAGRAPH_WIDTH = 100,
-  BAR_WIDTH = 30,
   FULL_NAME_WIDTH = 60, /* Longer names are shown in brief, however wide the screen is. */
   LEAST_NAME_WIDTH = 12,
 };
 
 static const char dots[] = "..";
+static const char full_bar[] = "##############################";
 
 static unsigned width_of_terminal(int fd) {
   struct winsize size;
@@ -90,7 +90,11 @@ static void put(struct screen *screen, enum style style, struct piece piece) {
                                       [STYLE_BLUE] = "36",
                                       [STYLE_YELLOW] = "33",
                                       [STYLE_RED] = "31"};
-  bool styled = screen->colour && style != STYLE_PLAIN && piece.size > 0;
+  if (piece.size == 0)
+    return;
+  memset(output_extend(screen->out, screen->spaces), ' ', screen->spaces);
+  screen->spaces = 0;
+  bool styled = screen->colour && style != STYLE_PLAIN;
   if (styled)
     output_printf(screen->out, "\033[%sm", codes[style]);
   output_bytes(screen->out, piece.text, piece.size);
@@ -120,11 +124,10 @@ static void put_end(struct screen *screen, enum style style, const char *text, s
   put_clipped(screen, style, text);
 }
 
-static void put_repeated(struct screen *screen, enum style style, char c, size_t count) {
+void screen_indent(struct screen *screen, size_t count) {
   count = MIN(count, screen_room(screen));
-  char *run = memset(memory_array(count, 1), c, count);
-  put(screen, style, (struct piece){run, count, count});
-  free(run);
+  screen->spaces += count;
+  screen->column += count;
 }
 
 void screen_text(struct screen *screen, enum style style, const char *format, ...) {
@@ -139,20 +142,20 @@ void screen_text(struct screen *screen, enum style style, const char *format, ..
 void screen_cell(struct screen *screen, enum style style, int width, const char *text) {
   size_t wanted = (size_t)abs(width);
   size_t padding = wanted - MIN(wanted, width_of(text));
-  put_repeated(screen, STYLE_PLAIN, ' ', width > 0 ? padding : 0);
+  screen_indent(screen, width > 0 ? padding : 0);
   put_clipped(screen, style, text);
-  put_repeated(screen, STYLE_PLAIN, ' ', 1 + (width > 0 ? 0 : padding));
+  screen_indent(screen, 1 + (width > 0 ? 0 : padding));
 }
 
 void screen_bar(struct screen *screen, enum style style, uint64_t part, uint64_t whole) {
-  size_t width = MIN(screen_room(screen), BAR_WIDTH);
-  if (whole > 0)
-    put_repeated(screen, style, '#', (size_t)((((uint128)part * width) + (whole / 2)) / whole));
+  size_t width = MIN(screen_room(screen), strlen(full_bar));
+  size_t length = whole ? (size_t)((((uint128)MIN(part, whole) * width) + (whole / 2)) / whole) : 0;
+  put(screen, style, (struct piece){full_bar, length, length});
 }
 
 void screen_end_line(struct screen *screen) {
   output_u8(screen->out, '\n');
-  screen->column = 0;
+  screen->column = screen->spaces = 0;
 }
 
 void screen_paragraph(struct screen *screen, enum style style, const char *format, ...) {
@@ -163,7 +166,7 @@ void screen_paragraph(struct screen *screen, enum style style, const char *forma
   size_t width = screen->width ? MIN(screen->width, PARAGRAPH_WIDTH) : PARAGRAPH_WIDTH;
   size_t indent = MIN(screen->column, width / 2);
   for (const char *rest = text; *rest;) {
-    put_repeated(screen, STYLE_PLAIN, ' ', screen->column ? 0 : indent);
+    screen_indent(screen, screen->column ? 0 : indent);
     struct piece line = start_of(rest, width - MIN(screen->column, width));
     const char *space = rest[line.size] ? memrchr(rest, ' ', line.size + 1) : NULL;
     if (space)
@@ -207,12 +210,12 @@ void screen_frame(struct screen *screen, const struct stack_names *names,
 }
 
 void screen_stack(struct screen *screen, const struct stack_names *names, struct stack stack,
-                  int indent) {
+                  size_t indent) {
   static const char inlined[] = " (inlined)";
   struct frame_walk walk = frame_walk_start(names, stack);
   for (const struct named_frame *frame; (frame = frame_walk_next(&walk));) {
     const char *suffix = walk.current.count ? inlined : "";
-    screen_text(screen, STYLE_PLAIN, "%*s", indent, "");
+    screen_indent(screen, indent);
     screen_frame(screen, names, frame, strlen(suffix));
     put_clipped(screen, STYLE_FAINT, suffix);
     screen_end_line(screen);

@@ -13,6 +13,7 @@ struct screen {
   unsigned width; /* 0 for no limit. */
   bool colour;
   size_t column; /* Where the current line has got to. */
+  size_t spaces; /* Held back until text follows, so that no line ends in any. */
 };
 
 /* For an `out` that is the file descriptor `fd`, or -1 for a file. Obeys COLUMNS, NO_COLOR and
@@ -21,6 +22,9 @@ struct screen screen_create(struct output *out, int fd);
 
 /* How many columns the line has left. */
 size_t screen_room(const struct screen *screen);
+
+/* Moves right. */
+void screen_indent(struct screen *screen, size_t count);
 
 /* Text that does not fit ends in dots. */
 PRINTF_LIKE(3, 4)
@@ -44,4 +48,4 @@ void screen_frame(struct screen *screen, const struct stack_names *names,
 
 /* A line for each frame, from the leaf up. */
 void screen_stack(struct screen *screen, const struct stack_names *names, struct stack stack,
-                  int indent);
+                  size_t indent);
