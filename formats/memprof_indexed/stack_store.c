@@ -143,7 +143,7 @@ static size_t decode_radix(const struct stack_store *store, size_t position, siz
       return SIZE_MAX;
     uint32_t cell = load_le32(cells + (position * CELL_SIZE));
     if (UNLIKELY(cell >= frame_count)) {
-      position += -cell;
+      position += (UINT64_C(1) << 32) - cell;
       if (cell <= INT32_MAX || position >= cell_count)
         return SIZE_MAX;
       cell = load_le32(cells + (position * CELL_SIZE));

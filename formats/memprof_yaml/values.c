@@ -117,6 +117,8 @@ bool value_boolean(struct items *items, struct item item, const char *what) {
 uint64_t value_guid(struct items *items, struct item item, const char *what) {
   const char *text = text_of(item);
   uint64_t guid;
+  if (text && strstr(text, "\u00a0")) /* It would make a name of any GUID. */
+    items_fail(items, "%s has a no-break space; type a plain one", what);
   if (text && !strncasecmp(text, "0x", 2)) {
     if (parse_number(text, &guid))
       return guid;

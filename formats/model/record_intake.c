@@ -129,9 +129,11 @@ static struct error *split_into_chains(struct record_intake *intake, struct fram
   for (size_t end = 0; end < frames.count;) {
     size_t start = end;
     uint64_t hash = 0;
-    do
-      hash = (hash + frames.frames[end] + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    while (frame_number_is_inline(frames.frames[end++]) && end < frames.count);
+    uint32_t frame;
+    do {
+      frame = frames.frames[end++];
+      hash = (hash + frame + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    } while (frame_number_is_inline(frame) && end < frames.count);
 
     struct frame_list chain = {frames.frames + start, end - start};
     struct cached_chain *cached = &intake->chain_cache[hash >> (64 - CHAIN_CACHE_BITS)];
