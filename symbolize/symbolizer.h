@@ -27,17 +27,33 @@ struct symbolizer_options {
   enum symbol_use symbols;
   bool full_paths; /* Join file names with their directories. */
   bool keep_units; /* More calls will follow: keep what was decoded. */
+
+  /* What llvm-symbolizer's options need. */
+  bool relative_paths; /* Leave the compilation's own directory out of full paths. */
+  bool short_names;    /* Names as in the source, not linkage names. */
+  bool start_files;    /* Fill in source_frame.start_file. */
+  bool innermost_only; /* Give just the innermost frame, which a symbol may then override. */
+};
+
+#define NO_ADDR UINT64_MAX
+
+/* Past these limits debug info counts as damaged. */
+enum {
+  MAX_INLINE_DEPTH = 1024,
+  MAX_REFERENCE_CHAIN = 32, /* Entries searched for one function's name and place. */
 };
 
 struct source_frame {
   const char *name; /* The linkage name, else the plain one; not demangled; null if unknown. */
   const char *file; /* Null if unknown. */
   uint32_t line, column, discriminator;
-  uint32_t start_line; /* 0 if unknown. */
+  uint32_t start_line;    /* 0 if unknown. */
+  const char *start_file; /* Where the function is declared; null if unknown or not asked for. */
+  uint64_t start_addr;    /* NO_ADDR if unknown. */
 };
 
 enum chain_status {
-  CHAIN_FOUND,        /* DWARF describes the function. */
+  CHAIN_FOUND,        /* DWARF describes the function, and every frame has a name. */
   CHAIN_NO_UNIT,      /* No compilation unit covers the address. */
   CHAIN_NO_FUNCTION,  /* A unit covers it, but none of its functions does. */
   CHAIN_MISSING_DWO,  /* Its unit is split, and the other half is missing. This was warned of. */
@@ -86,6 +102,9 @@ MUST_USE struct error *symbolizer_list_functions(struct symbolizer *symbolizer,
                                                  const uint64_t *elf_addrs, size_t addr_count,
                                                  const struct source_function **functions,
                                                  size_t *function_count);
+
+/* The file that holds the DWARF: the binary or its separate debug file. Null if there is none. */
+const struct object *symbolizer_debug_object(const struct symbolizer *symbolizer);
 
 /* The files other than the binary that have been read so far. */
 const string_list *symbolizer_files_used(const struct symbolizer *symbolizer);

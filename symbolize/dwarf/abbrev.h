@@ -1,0 +1,70 @@
+/* Abbreviations, compiled into the steps that read an entry's useful attributes or skip it whole.
+ */
+#pragma once
+
+#include "symbolize/dwarf/form.h"
+#include "symbolize/dwarf/reader.h"
+
+/* The attributes that we use. */
+enum field {
+  FIELD_NONE,
+  FIELD_NAME,
+  FIELD_LINKAGE_NAME,
+  FIELD_DECL_FILE,
+  FIELD_DECL_LINE,
+  FIELD_DECLARATION,
+  FIELD_SPECIFICATION,
+  FIELD_ABSTRACT_ORIGIN,
+  FIELD_LOW_PC,
+  FIELD_HIGH_PC,
+  FIELD_RANGES,
+  FIELD_CALL_FILE,
+  FIELD_CALL_LINE,
+  FIELD_CALL_COLUMN,
+  FIELD_DISCRIMINATOR,
+  FIELD_STMT_LIST,
+  FIELD_COMP_DIR,
+  FIELD_ADDR_BASE,
+  FIELD_STR_OFFSETS_BASE,
+  FIELD_RNGLISTS_BASE,
+  FIELD_RANGES_BASE,
+  FIELD_DWO_NAME,
+  FIELD_DWO_ID,
+  FIELD_COUNT
+};
+
+/* Pass over `gap` bytes, then read a value. */
+struct abbrev_step {
+  uint32_t gap;
+  struct form form;
+  uint8_t field;
+  uint64_t implicit_const;
+};
+
+enum entry_kind {
+  ENTRY_FUNCTION = 1 << 0,  /* A subprogram with addresses. */
+  ENTRY_ABSTRACT = 1 << 1,  /* One that is defined without any. */
+  ENTRY_INLINED = 1 << 2,   /* An inlined subroutine. */
+  ENTRY_UNDEFINED = 1 << 3, /* No abbreviation has this code. */
+};
+
+struct abbrev {
+  const struct abbrev_step *reads, *skips;
+  uint32_t read_gap, skip_gap; /* The bytes left after the last step of each. */
+  uint16_t read_count, skip_count;
+  uint8_t kind;        /* An entry_kind, or 0 for any other entry. */
+  int8_t depth_change; /* 1 if it has children; -1 for code 0, which ends them. */
+};
+
+struct abbrev_table {
+  const struct abbrev *by_code;
+  size_t count; /* 0 if the table is damaged. */
+};
+
+/* The table that starts at `c`. Units that share one get the same result from a reader. */
+const struct abbrev_table *abbrev_table_get(struct dwarf_reader *reader, struct cursor c,
+                                            struct dwarf_encoding encoding);
+
+/* Compiles only the abbreviation with `code`, for units of which just the root entry is wanted. */
+bool abbrev_find(struct dwarf_reader *reader, struct cursor c, struct dwarf_encoding encoding,
+                 uint64_t code, struct abbrev *abbrev);
