@@ -2,6 +2,7 @@
 
 Each figure is the median of whole-process runs, taken in turns with the peer's, with the inputs in
 the page cache. The floor is the time to read the inputs and write as many bytes as profconv did.
+Missing Debian packages are installed first.
 Workloads are generated on first use and kept in the work folder; delete it to make them anew.
 """
 
@@ -94,6 +95,7 @@ def main() -> int:
     if arguments.list:
         print(*(benchmark.name for benchmark in benchmarks), sep="\n")
         return 0
+    run(ROOT / "scripts/setup", "bench")
     if not arguments.profconv:
         run("cmake", "-S", ROOT, "-B", ROOT / "build")
         run("cmake", "--build", ROOT / "build", "--parallel", "--target", "profconv")
