@@ -36,6 +36,8 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate) {
   size_t distance = edit_distance(suggestion->typed, typed_size, candidate, size);
   bool is_part =
       typed_size >= SHORTEST_PART && memmem(candidate, size, suggestion->typed, typed_size);
+  if (is_part && memcmp(candidate, suggestion->typed, typed_size) == 0)
+    distance = MIN(distance, 1); /* Stopping early is one mistake. */
   if ((is_part || distance * 3 <= typed_size) &&
       (!suggestion->best || distance < suggestion->distance)) {
     suggestion->best = candidate;
