@@ -64,11 +64,11 @@ static bool has_debug_info(const struct binary *binary, const struct job *job) {
   return found;
 }
 
-static bool has_code(const struct binary *binary) {
+bool binary_has_code(const struct binary *binary) {
   size_t count;
   const struct object_segment *segments = object_segments(binary->object, &count);
   for (size_t i = 0; i < count; i++)
-    if (segments[i].executable && segments[i].file_size)
+    if (segments[i].executable && segments[i].file_size == segments[i].memory_size)
       return true;
   return false;
 }
@@ -80,7 +80,8 @@ static struct binary *best_of(const binary_list *candidates, const struct job *j
   struct binary *best = NULL;
   int best_merit = -1;
   for (size_t i = 0; i < candidates->count; i++) {
-    int merit = (2 * has_debug_info(candidates->items[i], job)) + has_code(candidates->items[i]);
+    int merit =
+        (2 * has_debug_info(candidates->items[i], job)) + binary_has_code(candidates->items[i]);
     if (merit > best_merit) {
       best = candidates->items[i];
       best_merit = merit;

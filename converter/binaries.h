@@ -35,3 +35,6 @@ MUST_USE struct error *binary_set_find(struct binary_set *set, const struct job 
 /* Opens a binary that the caller found by other means, unless that file is open already. */
 MUST_USE struct error *binary_set_open(struct binary_set *set, const char *path,
                                        struct binary **binary);
+
+/* False for a debug file, which has the program's headers but not its instructions. */
+bool binary_has_code(const struct binary *binary);

@@ -6,45 +6,7 @@
 #include "formats/memprof_indexed/write.h"
 #include "formats/memprof_yaml/write.h"
 
-#include <inttypes.h>
 #include <time.h>
-
-static const char *const remedies[LOCATION_STATE_COUNT] = {
-    [LOCATION_RUNTIME] = "build the program with -fno-omit-frame-pointer, and check --runtime-file",
-    [LOCATION_UNMAPPED] = "build the program with -fno-omit-frame-pointer",
-    [LOCATION_NO_BINARY] = "name the binary that allocates with --profiled-binary, and build it "
-                           "with -fno-omit-frame-pointer",
-    [LOCATION_NO_DEBUG_INFO] = "compile the program with -g -fno-omit-frame-pointer",
-    [LOCATION_INCOMPLETE] = "compile the program with -g or add -fdebug-info-for-profiling, and "
-                            "keep its .dwo files",
-};
-
-static struct error *require_content(const struct session *session, struct input_span inputs,
-                                     const struct heap_profile *profile,
-                                     const struct stats *before) {
-  if (profile->contexts.list.count || profile->call_sites.count || profile->data_access)
-    return NULL;
-  const struct stats *stats = &session->stats;
-  enum location_state reason = LOCATION_RESOLVED;
-  uint64_t most = 0;
-  for (unsigned state = 0; state < LOCATION_STATE_COUNT; state++) {
-    uint64_t count =
-        stats->dropped_by_reason[state].contexts - before->dropped_by_reason[state].contexts;
-    if (count > most) {
-      most = count;
-      reason = state;
-    }
-  }
-  struct error *err =
-      most ? error_create("no stack has a frame that clang can match: the code that allocates is "
-                          "%s; %s",
-                          location_state_text(reason), remedies[reason])
-           : error_create("no heap allocation is recorded; give a MemProf profile of a run that "
-                          "allocates");
-  if (inputs.count == 1)
-    return error_wrap(err, "%s", input_name(inputs.items));
-  return error_wrap(err, "%s and %zu more", input_name(inputs.items), inputs.count - 1);
-}
 
 /* For testing a compiler, which then has to tell nearly every context from its neighbours. */
 static void randomize_hotness(const struct job *job, struct heap_contexts *contexts) {
@@ -92,20 +54,15 @@ static struct error *write_profile(const struct job *job, const struct heap_prof
 struct error *heap_convert(struct session *session, struct input_span inputs,
                            enum output_format format, struct output *out) {
   const struct job *job = session->job;
-  const struct stats before = session->stats;
   heap_schema schema;
   struct error *err = choose_schema(job, format, &schema);
   struct heap_profile profile;
   heap_profile_init(&profile, &session->code, schema, false);
 
   if (!err)
-    err = (job->output_dir ? heap_load_part : heap_load)(session, inputs, NULL, &profile);
-  if (!err && job->output_dir)
-    err = heap_refuse_stale_binaries(session);
-  if (!err) {
-    heap_reduce(session, &profile, NULL);
-    err = require_content(session, inputs, &profile, &before);
-  }
+    err = heap_load(session, inputs, NULL, &profile);
+  if (!err)
+    err = heap_reduce_usable(session, inputs, &profile);
   if (!err && job->random_hotness)
     randomize_hotness(job, &profile.contexts);
   if (!err)

@@ -55,7 +55,9 @@ static struct error *load(struct session *session, struct input_span inputs,
 
 struct error *heap_load(struct session *session, struct input_span inputs,
                         const struct heap_observer *observer, struct heap_profile *profile) {
-  return load(session, inputs, observer, profile, heap_check_binaries);
+  /* With an output folder, a binary that this input does not need may match a later one. */
+  return load(session, inputs, observer, profile,
+              session->job->output_dir ? heap_refuse_stale_binaries : heap_check_binaries);
 }
 
 struct error *heap_load_part(struct session *session, struct input_span inputs,

@@ -129,3 +129,45 @@ void heap_reduce(struct session *session, struct heap_profile *profile, uint32_t
   heap_profile_merge_call_sites(profile);
   heap_contexts_merge(contexts, profile->code, threads, moved_to);
 }
+
+static const char *const remedies[LOCATION_STATE_COUNT] = {
+    [LOCATION_RUNTIME] = "build the program with -fno-omit-frame-pointer, and check --runtime-file",
+    [LOCATION_UNMAPPED] = "build the program with -fno-omit-frame-pointer",
+    [LOCATION_NO_BINARY] = "name the binary that allocates with --profiled-binary, and build it "
+                           "with -fno-omit-frame-pointer",
+    [LOCATION_NO_DEBUG_INFO] = "compile the program with -g -fno-omit-frame-pointer",
+    [LOCATION_INCOMPLETE] = "compile the program with -g or add -fdebug-info-for-profiling, and "
+                            "keep its .dwo files",
+};
+
+const char *heap_drop_remedy(enum location_state reason) {
+  return remedies[reason];
+}
+
+struct error *heap_reduce_usable(struct session *session, struct input_span inputs,
+                                 struct heap_profile *profile) {
+  const struct stats before = session->stats;
+  heap_reduce(session, profile, NULL);
+  if (profile->contexts.list.count || profile->call_sites.count || profile->data_access)
+    return NULL;
+  const struct stats *stats = &session->stats;
+  enum location_state reason = LOCATION_RESOLVED;
+  uint64_t most = 0;
+  for (unsigned state = 0; state < LOCATION_STATE_COUNT; state++) {
+    uint64_t count =
+        stats->dropped_by_reason[state].contexts - before.dropped_by_reason[state].contexts;
+    if (count > most) {
+      most = count;
+      reason = state;
+    }
+  }
+  struct error *err =
+      most ? error_create("no stack has a frame that clang can match: the code that allocates is "
+                          "%s; %s",
+                          location_state_text(reason), remedies[reason])
+           : error_create("no heap allocation is recorded; give a MemProf profile of a run that "
+                          "allocates");
+  if (inputs.count == 1)
+    return error_wrap(err, "%s", input_name(inputs.items));
+  return error_wrap(err, "%s and %zu more", input_name(inputs.items), inputs.count - 1);
+}

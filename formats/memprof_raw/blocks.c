@@ -46,7 +46,7 @@ static uint64_t multiply_divide(uint64_t value, uint64_t factor, uint64_t diviso
 
 /* Sets a total, a minimum and a maximum, which are neighbours, from an average. */
 static void set_from_average(uint64_t *total, uint64_t average, uint64_t count) {
-  total[0] = multiply_divide(average, count, 1);
+  total[0] = multiply_saturating(average, count);
   total[1] = total[2] = MIN(average, UINT32_MAX);
 }
 

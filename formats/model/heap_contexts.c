@@ -144,7 +144,7 @@ void heap_contexts_weigh(struct heap_contexts *contexts, uint32_t weight) {
   for (size_t i = 0; i < contexts->histograms.count; i++) {
     struct heap_histogram histogram = contexts->histograms.items[i];
     for (uint32_t k = 0; k < histogram.count; k++)
-      histogram.cells[k] = (uint64_t)MIN((uint128)histogram.cells[k] * weight, UINT64_MAX);
+      histogram.cells[k] = multiply_saturating(histogram.cells[k], weight);
   }
 }
 
