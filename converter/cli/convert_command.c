@@ -176,36 +176,38 @@ static struct error *choose_output(struct job *job) {
   return NULL;
 }
 
-static struct error *refuse_given(const struct cli_settings *settings,
-                                  const struct option_group *group, const char *purpose) {
-  const struct cli_option *option = cli_first_given(settings, group);
-  return option
-             ? error_create("--%s: this option is only for %s; leave it out", option->name, purpose)
-             : NULL;
+static bool is_view(enum output_format format) {
+  return format == OUTPUT_PPROF || format == OUTPUT_FOLDED || format == OUTPUT_HTML;
+}
+
+/* What the job reads, as far as its format or its first input tells. */
+static enum file_content kind_of_input(const struct job *job) {
+  if (job->format == OUTPUT_DEFAULT || is_view(job->format))
+    return file_content_of(job->inputs.items[0].path);
+  bool is_heap = job->format == OUTPUT_INDEXED || job->format == OUTPUT_YAML;
+  return is_heap ? CONTENT_HEAP_PROFILE : CONTENT_RECORDING;
+}
+
+static struct error *only_for(const struct cli_option *option, const char *purpose) {
+  return error_create("--%s: this option is only for %s; leave it out", option->name, purpose);
 }
 
 /* An option that would have no effect is a mistake, and the user should hear of it. */
 static struct error *refuse_unused_options(const struct cli_settings *settings) {
-  enum output_format format = settings->job.format;
-  bool is_view = format == OUTPUT_PPROF || format == OUTPUT_FOLDED || format == OUTPUT_HTML;
-  bool is_recording = format == OUTPUT_SAMPLE || format == OUTPUT_SAMPLE_TEXT;
-  bool is_heap = format == OUTPUT_INDEXED || format == OUTPUT_YAML;
-  if (!is_recording && !is_heap) {
-    enum file_content content = file_content_of(settings->job.inputs.items[0].path);
-    is_recording = content == CONTENT_RECORDING;
-    is_heap = content == CONTENT_HEAP_PROFILE;
-  }
-
-  struct error *err = is_view
-                          ? refuse_given(settings, &heap_options, "--format=indexed or yaml")
-                          : refuse_given(settings, &view_options, "--format=pprof, folded or html");
-  if (!err && is_heap)
-    err = refuse_given(settings, &perf_options, "perf.data recordings");
-  if (!err && is_recording)
-    err = refuse_given(settings, &heap_options, "heap profiles");
-  if (!err && is_recording)
-    err = refuse_given(settings, &threshold_options, "heap profiles");
-  return err;
+  const struct job *job = &settings->job;
+  const struct cli_option *view = cli_first_given(settings, &view_options);
+  const struct cli_option *heap = cli_first_given(settings, &heap_options);
+  const struct cli_option *threshold = cli_first_given(settings, &threshold_options);
+  const struct cli_option *perf = cli_first_given(settings, &perf_options);
+  if (view && !is_view(job->format))
+    return only_for(view, "--format=pprof, folded or html");
+  if (heap && is_view(job->format))
+    return only_for(heap, "--format=indexed or yaml");
+  if (perf && kind_of_input(job) == CONTENT_HEAP_PROFILE)
+    return only_for(perf, "perf.data recordings");
+  if ((heap || threshold) && kind_of_input(job) == CONTENT_RECORDING)
+    return only_for(heap ? heap : threshold, "heap profiles");
+  return NULL;
 }
 
 static struct error *list_inputs(const struct job *job) {
