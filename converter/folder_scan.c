@@ -5,6 +5,7 @@
 #include "formats/base/interner.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,9 +44,18 @@ static void take(struct scan *scan, const char *path) {
   vec_push(&scan->search->job->inputs, (struct job_input){path, scan->weight});
 }
 
+/* Such a file is taken unopened, and even if text has replaced its content. */
+static bool is_named_as_profile(const char *name) {
+  static const char *const patterns[] = {"*profraw?(.+([0-9]))?(.zst)", "*.@(raw|profdata)?(.zst)"};
+  for (size_t i = 0; i < COUNT_OF(patterns); i++)
+    if (fnmatch(patterns[i], name, FNM_EXTMATCH) == 0)
+      return true;
+  return false;
+}
+
 static void scan_file(struct scan *scan, const char *path, const char *name, bool hidden) {
-  bool named_as_profile = strstr(name, "profraw") || strstr(name, "profdata");
-  enum file_content content = named_as_profile && !hidden ? CONTENT_UNKNOWN : file_content_of(path);
+  enum file_content content =
+      !hidden && is_named_as_profile(name) ? CONTENT_UNKNOWN : file_content_of(path);
   if (content_is_profile(content) || (content == CONTENT_UNKNOWN && !hidden))
     take(scan, path);
   else if (content != CONTENT_BINARY && scan->ignored_count++ == 0)

@@ -63,7 +63,8 @@ static const struct cli_option output_table[] = {
 static const struct cli_option heap_table[] = {
     {.name = "memprof-version",
      .value = "N",
-     .help = "The version of the MemProf section: 0, 2, 3 (the default) or 4",
+     .help =
+         "The version of the MemProf section: 0, 2, 3 or 4; by default 3, unless the inputs need 4",
      .kind = OPTION_CHOICE,
      .offset = IN_JOB(section_version),
      .choices = section_names},

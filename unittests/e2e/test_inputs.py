@@ -104,7 +104,7 @@ def test_a_scan_passes_over_binaries_and_special_files(example):
 def test_a_scan_says_once_that_it_ignored_other_files(example):
     place(example.raws[0], "runs/raw")
     Path("runs/README").write_text("Tonight's runs\n")
-    Path("runs/log").write_text("checksum 76\n")
+    Path("runs/llvm-profdata.log").write_text("checksum 76\n")
     Path("runs/.gitkeep").touch()
     result = profconv("merge", "runs", example.binary, "-o", "out")
     assert result.stderr == (

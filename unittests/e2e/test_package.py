@@ -90,7 +90,8 @@ def test_cmake_finds_the_library(prefix, example):
     assert runs_in("out") == 3
 
 
-# With this, a hint becomes an argument of operator new: 1 for cold, and 128 for not cold.
+# With this, a hint becomes an argument of operator new. Only clang 19 gives hot ones unasked.
+COLD, NOT_COLD, HOT = 1, 128, 254
 CALL_WITH_HINTS = "-mllvm -optimize-hot-cold-new"
 
 
@@ -113,14 +114,15 @@ def copy_of_example():
 
 
 @pytest.mark.parametrize(
-    "generator, clang, shared", [("Ninja", 22, "OFF"), ("Unix Makefiles", 19, "ON")]
+    "generator, clang, shared, hints",
+    [("Ninja", 22, "OFF", [COLD, NOT_COLD]), ("Unix Makefiles", 19, "ON", [COLD, HOT])],
 )
-def test_cmake_takes_a_target_through_training_once(prefix, generator, clang, shared):
+def test_cmake_takes_a_target_through_training_once(prefix, generator, clang, shared, hints):
     source = copy_of_example()
     compiler = [f"-DCMAKE_CXX_COMPILER=clang++-{clang}", f"-DCMAKE_CXX_FLAGS={CALL_WITH_HINTS}"]
     configure(source, prefix, "-G", generator, *compiler, f"-DBUILD_SHARED_LIBS={shared}")
     assert "Training app" in build()
-    assert hints_in("the build/CMakeFiles/store.dir/store.cpp.o") == [1, 128]
+    assert hints_in("the build/CMakeFiles/store.dir/store.cpp.o") == hints
     assert run("the build/app").stdout.startswith("checksum")
     assert "__memprof_init" not in run("nm", "the build/app").stdout
 
@@ -159,5 +161,5 @@ def test_the_makefile_of_the_example():
     makefile = copy_of_example().rename("source") / "Makefile"
     make = ["make", "-f", makefile, f"PROFCONV={PROFCONV}", f"CXX=clang++-22 {CALL_WITH_HINTS}"]
     run(*make)
-    assert hints_in("store.o") == [1, 128]
+    assert hints_in("store.o") == [COLD, NOT_COLD]
     run(*make, "--question")
