@@ -28,7 +28,7 @@ static char *demangle_by_prefix(struct string_view name) {
 }
 
 const char *demangle(struct arena *arena, const char *name) {
-  if (!name || name[0] != '_')
+  if (!may_be_mangled(name))
     return name;
   struct string_view view = {strlen(name), name};
   char *text = view.size <= DEMANGLE_MAX_LENGTH ? demangle_by_prefix(view) : NULL;

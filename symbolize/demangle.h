@@ -6,5 +6,11 @@
 /* The demangler recurses as deeply as a name nests, so a longer one is left as it is. */
 enum { DEMANGLE_MAX_LENGTH = 8192 };
 
+/* A quick test that most plain names fail. `name` may be null. */
+static inline bool may_be_mangled(const char *name) {
+  return name && name[0] == '_' &&
+         (name[1] == 'Z' || name[1] == 'R' || name[1] == 'D' || name[1] == '_');
+}
+
 /* A C++, Rust or D `name` demangled into `arena`, or `name` itself if it is not a mangled one. */
 const char *demangle(struct arena *arena, const char *name);

@@ -17,7 +17,7 @@ struct symbolizer {
   bool symbols_read;
   VEC(struct source_function *) function_lists;
   string_list files_used;
-  struct arena arena;
+  struct arena arena, chain_arena;
 };
 
 static const struct object *find_holder(struct symbolizer *symbolizer) {
@@ -89,7 +89,9 @@ static void open_dwarf(struct symbolizer *symbolizer, const struct object *holde
                                   .files_used = &symbolizer->files_used};
   struct error *err = debug_info_create(&sources, &symbolizer->dwarf);
   if (err)
-    symbolizer->why_no_dwarf = arena_string(&symbolizer->arena, error_text(err));
+    symbolizer->why_no_dwarf =
+        arena_printf(&symbolizer->arena, "%s: its debug info cannot be read; build it again",
+                     object_path(symbolizer->binary));
   report_error_as_warning(symbolizer->options.reporter, err);
 }
 
@@ -122,6 +124,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer) {
   vec_deinit(&symbolizer->function_lists);
   vec_deinit(&symbolizer->files_used);
   arena_deinit(&symbolizer->arena);
+  arena_deinit(&symbolizer->chain_arena);
   free(symbolizer);
 }
 
@@ -129,15 +132,30 @@ struct error *symbolizer_require_debug_info(const struct symbolizer *symbolizer)
   return symbolizer->dwarf ? NULL : error_create("%s", symbolizer->why_no_dwarf);
 }
 
-static const struct symbol *find_symbol(struct symbolizer *symbolizer, uint64_t elf_addr) {
-  bool overrides = symbolizer->options.symbols == SYMBOLS_OVERRIDE;
+static const struct symbol_table *symbols_of(struct symbolizer *symbolizer) {
   if (!symbolizer->symbols_read) {
     symbolizer->symbols_read = true;
+    bool only_own = symbolizer->options.symbols == SYMBOLS_OVERRIDE;
     report_error_as_warning(symbolizer->options.reporter,
                             symbol_table_read(&symbolizer->symbols, symbolizer->binary,
-                                              overrides ? NULL : symbolizer->debug_file));
+                                              only_own ? NULL : symbolizer->debug_file));
   }
-  const struct symbol *symbol = symbol_table_find(&symbolizer->symbols, elf_addr);
+  return &symbolizer->symbols;
+}
+
+void symbolizer_find_symbols(struct symbolizer *symbolizer, const char *name, uint64_t offset,
+                             addr_list *elf_addrs) {
+  const struct symbol_table *table = symbols_of(symbolizer);
+  for (size_t i = 0; i < table->by_addr.count; i++) {
+    const struct symbol *symbol = &table->symbols.items[table->by_addr.items[i].value];
+    if (strcmp(symbol->name, name) == 0)
+      vec_push(elf_addrs, symbol->elf_addr + (offset < symbol->size ? offset : 0));
+  }
+}
+
+static const struct symbol *find_symbol(struct symbolizer *symbolizer, uint64_t elf_addr) {
+  bool overrides = symbolizer->options.symbols == SYMBOLS_OVERRIDE;
+  const struct symbol *symbol = symbol_table_find(symbols_of(symbolizer), elf_addr);
   /* llvm-symbolizer lets a symbol without a size, such as _init, run on into later sections. */
   return symbol && (overrides || (elf_addr < symbol->section_end && *symbol->name)) ? symbol : NULL;
 }
@@ -151,12 +169,13 @@ static void apply_symbol(struct symbolizer *symbolizer, uint64_t elf_addr,
   if (!symbol)
     return;
   if (!chain->count) {
-    chain->frames = arena_array(&symbolizer->arena, 1, sizeof *chain->frames);
+    chain->frames = arena_array(&symbolizer->chain_arena, 1, sizeof *chain->frames);
     chain->count = 1;
   }
   /* The frames are the symbolizer's own, and shared only by equal addresses. */
   struct source_frame *outermost = (struct source_frame *)&chain->frames[chain->count - 1];
   outermost->name = symbol->name;
+  outermost->named_by_symbol = true;
   outermost->start_addr = symbol->elf_addr;
   if (overrides && !outermost->file)
     outermost->file = symbol->file;
@@ -171,6 +190,12 @@ struct error *symbolizer_resolve(struct symbolizer *symbolizer, const uint64_t *
   for (size_t i = 0; i < count && !err && symbolizer->options.symbols != SYMBOLS_NEVER; i++)
     apply_symbol(symbolizer, elf_addrs[i], &chains[i]);
   return err;
+}
+
+void symbolizer_release_chains(struct symbolizer *symbolizer) {
+  if (symbolizer->dwarf)
+    debug_info_release_chains(symbolizer->dwarf);
+  arena_deinit(&symbolizer->chain_arena);
 }
 
 struct error *symbolizer_list_functions(struct symbolizer *symbolizer, const uint64_t *elf_addrs,

@@ -32,7 +32,6 @@ struct symbolizer_options {
   bool relative_paths; /* Leave the compilation's own directory out of full paths. */
   bool short_names;    /* Names as in the source, not linkage names. */
   bool start_files;    /* Fill in source_frame.start_file. */
-  bool innermost_only; /* Give just the innermost frame, which a symbol may then override. */
 };
 
 #define NO_ADDR UINT64_MAX
@@ -47,7 +46,8 @@ struct source_frame {
   const char *name; /* The linkage name, else the plain one; not demangled; null if unknown. */
   const char *file; /* Null if unknown. */
   uint32_t line, column, discriminator;
-  uint32_t start_line;    /* 0 if unknown. */
+  uint32_t start_line; /* 0 if unknown. */
+  bool named_by_symbol;
   const char *start_file; /* Where the function is declared; null if unknown or not asked for. */
   uint64_t start_addr;    /* NO_ADDR if unknown. */
 };
@@ -83,6 +83,9 @@ MUST_USE struct error *symbolizer_require_debug_info(const struct symbolizer *sy
 MUST_USE struct error *symbolizer_resolve(struct symbolizer *symbolizer, const uint64_t *elf_addrs,
                                           size_t count, struct frame_chain *chains);
 
+/* Frees the frames of all chains given so far, for a caller that keeps asking. */
+void symbolizer_release_chains(struct symbolizer *symbolizer);
+
 struct addr_range {
   uint64_t start, end; /* ELF addresses; `end` is exclusive. */
 };
@@ -103,7 +106,13 @@ MUST_USE struct error *symbolizer_list_functions(struct symbolizer *symbolizer,
                                                  const struct source_function **functions,
                                                  size_t *function_count);
 
-/* The file that holds the DWARF: the binary or its separate debug file. Null if there is none. */
+typedef VEC(uint64_t) addr_list;
+
+/* Appends the address of each symbol called `name`, plus `offset` if that is still inside it. */
+void symbolizer_find_symbols(struct symbolizer *symbolizer, const char *name, uint64_t offset,
+                             addr_list *elf_addrs);
+
+/* The binary's separate debug file, or the binary if it holds DWARF itself, or else null. */
 const struct object *symbolizer_debug_object(const struct symbolizer *symbolizer);
 
 /* The files other than the binary that have been read so far. */

@@ -359,6 +359,11 @@ struct error *debug_info_resolve(struct debug_info *info, const uint64_t *elf_ad
   return err;
 }
 
+void debug_info_release_chains(struct debug_info *info) {
+  for (unsigned i = 0; i < info->worker_count; i++)
+    arena_deinit(&info->workers[i].reader.chain_arena);
+}
+
 static void list_in_unit(void *context, size_t turn, unsigned worker) {
   const struct batch *batch = context;
   struct task *task = &batch->tasks.items[batch->order[turn].value];

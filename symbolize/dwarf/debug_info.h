@@ -30,3 +30,5 @@ MUST_USE struct error *debug_info_resolve(struct debug_info *info, const uint64_
                                           size_t count, struct frame_chain *chains);
 MUST_USE struct error *debug_info_list_functions(struct debug_info *info, const uint64_t *elf_addrs,
                                                  size_t addr_count, function_list *functions);
+
+void debug_info_release_chains(struct debug_info *info);

@@ -47,6 +47,7 @@ struct declaration declaration_of(struct dwarf_reader *reader, const struct entr
     }
     if (!found.file_unit && entry_has(entry, FIELD_DECL_FILE)) {
       found.file_unit = entry->unit;
+      found.file_is_implicit = entry->classes[FIELD_DECL_FILE] == VALUE_IMPLICIT;
       found.file = entry_number(entry, FIELD_DECL_FILE);
     }
     if (has_best_name && has_line && found.file_unit)

@@ -8,6 +8,7 @@ struct declaration {
   uint32_t line;                /* 0 if unknown. */
   struct dwarf_unit *file_unit; /* Whose number `file` is; null if the file is unknown. */
   uint64_t file;
+  bool file_is_implicit; /* The number is a DW_FORM_implicit_const. */
 };
 
 /* Takes each part from the first entry that has it: `entry`, then depth first its specification,

@@ -37,7 +37,8 @@ static inline struct value entry_value(const struct entry *entry, enum field fie
 
 /* 0 if it is absent. */
 static inline uint64_t entry_number(const struct entry *entry, enum field field) {
-  return entry->classes[field] == VALUE_NUMBER ? entry->numbers[field] : 0;
+  bool is_number = entry->classes[field] == VALUE_NUMBER || entry->classes[field] == VALUE_IMPLICIT;
+  return is_number ? entry->numbers[field] : 0;
 }
 
 /* Null if it is absent, or in a supplementary file that is missing. */

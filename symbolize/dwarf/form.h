@@ -11,7 +11,8 @@ struct dwarf_encoding {
 enum value_class {
   VALUE_ABSENT,
   VALUE_OTHER,
-  VALUE_NUMBER, /* A constant, or an offset into the section that the attribute implies. */
+  VALUE_NUMBER,   /* A constant, or an offset into the section that the attribute implies. */
+  VALUE_IMPLICIT, /* A constant that stands in the abbreviation. */
   VALUE_ADDR,
   VALUE_ADDRX,
   VALUE_RNGLISTX,

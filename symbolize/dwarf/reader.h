@@ -16,6 +16,7 @@ enum { WORK_PER_BYTE = 32, WORK_FREE = 16 << 20 };
 struct dwarf_reader {
   const struct address_space *code; /* Where live code is. */
   struct arena arena;               /* For what lasts as long as the debug info. */
+  struct arena chain_arena;         /* For the frames of results. */
   struct interner abbrev_keys;
   VEC(const struct abbrev_table *) abbrev_tables; /* By the number of their key. */
   int64_t work_left;
@@ -42,6 +43,7 @@ static inline bool reader_is_live(const struct dwarf_reader *reader, uint64_t st
 
 static inline void reader_deinit(struct dwarf_reader *reader) {
   arena_deinit(&reader->arena);
+  arena_deinit(&reader->chain_arena);
   interner_deinit(&reader->abbrev_keys);
   vec_deinit(&reader->abbrev_tables);
 }

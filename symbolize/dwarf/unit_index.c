@@ -157,7 +157,8 @@ static const struct scope_facts *facts_of(const struct lookup *lookup, struct sc
   if (scope->parent != NO_INDEX)
     frame.file =
         unit_file_path(reader, unit, entry_number(&entry, FIELD_CALL_FILE), lookup->options);
-  if (lookup->options->start_files && declared.file_unit)
+  /* llvm-symbolizer prints no start file where GCC has put its number in the abbreviation. */
+  if (lookup->options->start_files && declared.file_unit && !declared.file_is_implicit)
     frame.start_file = unit_file_path(reader, declared.file_unit, declared.file, lookup->options);
   unit_address(reader, unit, entry_value(&entry, FIELD_LOW_PC), &frame.start_addr);
   struct scope_facts facts = {frame, declared};
@@ -222,8 +223,8 @@ static struct frame_chain chain_of(const struct lookup *lookup, struct function 
   uint32_t number = range_map_find(&function->scope_map, addr);
   if (number == NO_INDEX)
     number = 0;
-  uint32_t count = lookup->options->innermost_only ? 1 : function->scopes[number].frame_count;
-  struct source_frame *frames = arena_array(&lookup->reader->arena, count, sizeof *frames);
+  uint32_t count = function->scopes[number].frame_count;
+  struct source_frame *frames = arena_array(&lookup->reader->chain_arena, count, sizeof *frames);
   struct frame_chain chain = {frames, count, CHAIN_FOUND};
   for (uint32_t i = 0; i < count; i++) {
     const struct scope_facts *facts = facts_of(lookup, &function->scopes[number]);
@@ -256,7 +257,7 @@ struct frame_chain unit_index_look_up(struct dwarf_reader *reader, struct unit_i
   if (function) {
     chain = chain_of(&lookup, function, &position, addr);
   } else if (position.file) {
-    chain.frames = arena_copy(&reader->arena, &position, sizeof position);
+    chain.frames = arena_copy(&reader->chain_arena, &position, sizeof position);
     chain.count = 1;
   }
   return reader->problem ? damaged : chain;

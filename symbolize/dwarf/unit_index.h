@@ -20,7 +20,8 @@ struct index_options {
 struct unit_index *unit_index_build(struct dwarf_reader *reader, struct dwarf_unit *unit,
                                     struct arena *arena);
 
-/* The frames go into the reader's arena. The index grows into `arena`, which must last as long. */
+/* The frames go into the reader's chain arena. The index grows into `arena`, which must last as
+ * long. */
 struct frame_chain unit_index_look_up(struct dwarf_reader *reader, struct unit_index *index,
                                       struct arena *arena, const struct index_options *options,
                                       uint64_t addr);
