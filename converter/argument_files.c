@@ -15,7 +15,12 @@ static struct error *read_text(struct arena *arena, struct stream *stream, struc
   if (all.size > ARGUMENT_TEXT_MAX_SIZE)
     return error_create("longer than the limit of %d MiB; merge in stages",
                         ARGUMENT_TEXT_MAX_SIZE >> 20);
-  *text = (struct bytes){arena_copy(arena, all.data, all.size), all.size};
+  char *copy = arena_copy(arena, all.data, all.size);
+  /* Were a lone CR no line end, a comment could hide all that follows it. */
+  for (char *at = strchr(copy, '\r'); at; at = strchr(at + 1, '\r'))
+    if (at[1] != '\n')
+      *at = '\n';
+  *text = (struct bytes){(const uint8_t *)copy, all.size};
   return stream_take_error(stream);
 }
 

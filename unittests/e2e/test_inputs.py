@@ -11,6 +11,7 @@ from tools import profconv, refusal, run
 SAVED_AS = {
     "plain": lambda text: text.encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "no last newline": lambda text: text.rstrip().encode(),
     "padded": lambda text: text.replace("\n", " \t\n\n  ").encode(),
