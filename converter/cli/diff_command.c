@@ -102,8 +102,8 @@ const struct command diff_command = {
         "class.",
     .examples = "# In CI: is the profile that we ship still good for today's code?\n"
                 "profconv diff app.profdata runs/ --profiled-binary app --fail-under=90\n",
-    .groups = (const struct option_group *const[]){&options, &report_common_options, &input_options,
-                                                   &binary_options, &debug_options,
-                                                   &threshold_options, NULL},
+    .groups = (const struct option_group *const[]){&options, &report_common_options,
+                                                   &reading_options, &binary_options,
+                                                   &debug_options, &threshold_options, NULL},
     .run = run,
 };

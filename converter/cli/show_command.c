@@ -1,4 +1,5 @@
 /* profconv show. */
+#include "converter/cli/refused_options.h"
 #include "converter/cli/view_command.h"
 #include "converter/json_values.h"
 #include "converter/views/facts.h"
@@ -19,8 +20,6 @@ static const char for_other_profiles[] =
     "this option of llvm-profdata is for instrumentation and sample profiles; use "
     "'llvm-profdata show' for those, and 'profconv report' to rank or filter a heap profile";
 static const char among_the_facts[] = "leave this option out: 'profconv show FILE' prints that";
-
-#define REFUSED(option, reason) {.name = (option), .kind = OPTION_REFUSED, .help = (reason)}
 
 static const struct cli_option table[] = {
     {.name = "memory",
@@ -106,7 +105,7 @@ const struct command show_command = {
                 "profconv show --format=json app.profdata | jq 'any(.read_by_clang[]; . == 19)'\n"
                 "# Every record\n"
                 "profconv show --memory memprof.profraw.1234 --profiled-binary app\n",
-    .groups = (const struct option_group *const[]){&options, &input_options, &binary_options,
+    .groups = (const struct option_group *const[]){&options, &reading_options, &binary_options,
                                                    &debug_options, &threshold_options, NULL},
     .run = run,
 };

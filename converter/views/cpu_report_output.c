@@ -40,7 +40,7 @@ static void print_functions(const struct cpu_report *report, struct screen *scre
     screen_cell(screen, STYLE_PLAIN, 8, count_figure(samples).text);
     screen_cell(screen, STYLE_PLAIN, 6, share_figure(function->self, report->total).text);
     screen_cell(screen, STYLE_PLAIN, 6, share_figure(function->total, report->total).text);
-    screen_frame(screen, &report->view->names, &function->frame, 0);
+    screen_frame(screen, &report->view->names, &function->frame);
     screen_end_line(screen);
   }
 }

@@ -181,16 +181,11 @@ static struct error *load_side(struct diff_side *side, struct session *session,
   struct error *err = heap_load_part(session, inputs, NULL, &side->profile);
   if (err)
     return err;
-  struct tally before = session->stats.dropped;
-  heap_reduce(session, &side->profile, NULL);
+  uint64_t dropped_before = session->stats.dropped.bytes;
+  err = heap_reduce_usable(session, inputs, &side->profile);
   renumber_chains(&side->profile, &session->code);
-  side->dropped_bytes = session->stats.dropped.bytes - before.bytes;
-  if (side->profile.contexts.list.count == 0 && session->stats.dropped.contexts > before.contexts)
-    return error_create("%s: none of its contexts could be resolved, so there is nothing to "
-                        "compare; name the binary that wrote it, with its debug info, in "
-                        "--profiled-binary",
-                        inputs.items[0].path);
-  return NULL;
+  side->dropped_bytes = session->stats.dropped.bytes - dropped_before;
+  return err;
 }
 
 struct error *heap_diff_init(struct heap_diff *diff, struct session *session,

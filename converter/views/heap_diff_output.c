@@ -4,7 +4,7 @@
 #include "converter/views/figures.h"
 #include "converter/views/view_json.h"
 
-enum { FRAME_INDENT = 8, CALLERS_SHOWN = 4, LEAST_CALLER_WIDTH = 12 };
+enum { CALLER_INDENT = 6, CALLERS_SHOWN = 6 };
 
 static const char *const side_keys[SIDE_COUNT] = {[SIDE_OLD] = "old", [SIDE_NEW] = "new"};
 
@@ -35,38 +35,42 @@ static void print_sides(const struct heap_diff *diff, struct screen *screen) {
   }
 }
 
-/* Contexts of one site differ in their callers, so a line goes on with as many as fit. */
+/* Contexts of one site differ in their callers, so as many as fit go on a second line. */
 static void print_callers(const struct heap_diff *diff, struct screen *screen, struct stack stack,
                           const struct named_frame *site) {
   struct frame_walk walk = frame_walk_start(&diff->names, stack);
   const struct named_frame *frame = frame_walk_next(&walk);
   while (frame && frame != site)
     frame = frame_walk_next(&walk);
-  for (unsigned i = 0; i < CALLERS_SHOWN && screen_room(screen) >= LEAST_CALLER_WIDTH; i++) {
-    frame = frame_walk_next(&walk);
-    if (!frame)
-      break;
-    screen_text(screen, STYLE_FAINT, " < %s", diff->names.list.items[frame->name].brief);
-  }
+  frame = frame_walk_next(&walk);
+  if (!frame)
+    return;
+  screen_indent(screen, CALLER_INDENT);
+  for (unsigned i = 0; frame && i < CALLERS_SHOWN; i++, frame = frame_walk_next(&walk))
+    screen_text(screen, STYLE_FAINT, "%s %s", i ? " <" : "from",
+                diff->names.list.items[frame->name].brief);
+  screen_end_line(screen);
 }
 
 static void print_context(const struct heap_diff *diff, struct screen *screen,
                           const struct diff_context *context) {
   for (enum side side = 0; side < SIDE_COUNT; side++) {
-    bool present = context->sides[side].present;
+    if (!context->sides[side].present)
+      continue;
     enum outcome outcome = context->sides[side].outcome;
-    screen_cell(screen, STYLE_PLAIN, 9,
-                present ? bytes_figure(context->sides[side].bytes).text : "-");
-    screen_cell(screen, outcome_style(outcome), -8, present ? outcome_names[outcome].text : "");
-    if (side == SIDE_OLD)
+    if (screen->column > 0)
       screen_text(screen, STYLE_FAINT, "->");
+    screen_cell(screen, STYLE_PLAIN, screen->column ? 9 : 10,
+                bytes_figure(context->sides[side].bytes).text);
+    screen_cell(screen, outcome_style(outcome), -8, outcome_names[outcome].text);
   }
   const struct named_frame *site = site_of(&diff->sites, context->stack);
-  screen_frame(screen, &diff->names, site, 0);
-  print_callers(diff, screen, context->stack, site);
+  screen_frame(screen, &diff->names, site);
   screen_end_line(screen);
   if (diff->options->with_contexts)
-    screen_stack(screen, &diff->names, context->stack, FRAME_INDENT);
+    screen_stack(screen, &diff->names, context->stack, CALLER_INDENT);
+  else
+    print_callers(diff, screen, context->stack, site);
 }
 
 static bool print_change(const struct heap_diff *diff, struct screen *screen, enum change change) {

@@ -1,8 +1,7 @@
 #include "converter/views/heap_notes.h"
 
+#include "converter/heap_reduce.h"
 #include "converter/views/figures.h"
-
-#include <inttypes.h>
 
 #define LIFETIME_OPTION "-memprof-ave-lifetime-cold-threshold"
 #define DENSITY_OPTION "-memprof-lifetime-access-density-cold-threshold"
@@ -85,13 +84,7 @@ static bool has_unnamed_functions(const struct code_table *code) {
 static void advise_on_drops(struct heap_report *report) {
   if (report->drops.count == 0 || report->drops.items->tally.bytes < report->total.bytes / 10)
     return;
-  enum location_state state = report->drops.items->state;
-  if (state == LOCATION_NO_BINARY)
-    add_note(report, "To keep what is dropped, name its binary with --profiled-binary, or a folder "
-                     "that holds it with --binary-dir.");
-  else if (state == LOCATION_NO_DEBUG_INFO || state == LOCATION_INCOMPLETE)
-    add_note(report, "What is dropped is kept if its code is built with -g, or -gmlt "
-                     "-fdebug-info-for-profiling, and with -fno-omit-frame-pointer.");
+  add_note(report, "To keep what is dropped, %s.", heap_drop_remedy(report->drops.items->state));
 }
 
 void heap_notes_add(struct heap_report *report, const struct session *session) {

@@ -27,6 +27,11 @@ struct outcome_name heap_site_class(const struct heap_site *site) {
   return outcome_names[found];
 }
 
+const char *drop_reason_text(const struct drop_reason *drop) {
+  return drop->state == LOCATION_NO_BINARY ? "whose binary was not given"
+                                           : location_state_text(drop->state);
+}
+
 /* clang annotates only calls of operator new. What a context called is the location under its
  * innermost resolved one. An indexed profile does not say, nor does a runtime without symbols. */
 static bool known_to_go_unhinted(const struct heap_view *view, struct stack stack) {

@@ -45,6 +45,9 @@ struct drop_reason {
   struct tally tally;
 };
 
+/* A phrase to follow the module's name. */
+const char *drop_reason_text(const struct drop_reason *drop);
+
 struct heap_report {
   const struct heap_view *view;
   const struct report_options *options;

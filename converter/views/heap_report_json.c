@@ -90,7 +90,7 @@ static json_t *drops_json(const struct heap_report *report) {
     const char *module =
         drop->module == NO_INDEX ? NULL : report->view->names.module_paths[drop->module];
     json_t *object = json_pack("{ssssso}", "reason", location_state_key(drop->state), "text",
-                               location_state_text(drop->state), "module", json_text(module));
+                               drop_reason_text(drop), "module", json_text(module));
     json_array_append_new(drops, json_add_tally(object, &drop->tally));
   }
   return drops;

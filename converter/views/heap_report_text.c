@@ -3,9 +3,13 @@
 #include "converter/views/figures.h"
 #include "converter/views/naming.h"
 
-#include <inttypes.h>
-
-enum { DROPS_SHOWN = 3, CONTEXT_INDENT = 4, REMARK_INDENT = 6, FRAME_INDENT = 8, CELLS_AS_NUMBERS = 12 };
+enum {
+  DROPS_SHOWN = 3,
+  CONTEXT_INDENT = 4,
+  REMARK_INDENT = 6,
+  FRAME_INDENT = 8,
+  CELLS_AS_NUMBERS = 12
+};
 enum { HISTOGRAM_WIDTH = 64, HISTOGRAM_CELL_BYTES = 8 };
 
 static void print_totals(const struct heap_report *report, struct screen *screen) {
@@ -39,10 +43,12 @@ static void print_drops(const struct heap_report *report, struct screen *screen)
     rest -= MIN(rest, drop->tally.bytes);
     if (report->drops.count > 1)
       print_share(screen, STYLE_FAINT, "", drop->tally.bytes, report->total.bytes);
-    screen_text(screen, STYLE_FAINT, "%s", location_state_text(drop->state));
-    if (drop->module != NO_INDEX)
-      screen_text(screen, STYLE_FAINT, ": %s",
+    if (drop->module != NO_INDEX) {
+      screen_text(screen, STYLE_FAINT, "in %s,",
                   base_name(report->view->names.module_paths[drop->module]));
+      screen_indent(screen, 1);
+    }
+    screen_text(screen, STYLE_FAINT, "%s", drop_reason_text(drop));
     screen_end_line(screen);
   }
   if (shown < report->drops.count) {
@@ -110,7 +116,7 @@ static void print_site(const struct heap_report *report, struct screen *screen,
     if (column_shown(report, screen, i))
       screen_cell(screen, STYLE_PLAIN, columns[i].width, cells[i].text);
   screen_cell(screen, site_style(site), -8, heap_site_class(site).text);
-  screen_frame(screen, &report->view->names, site->frame, 0);
+  screen_frame(screen, &report->view->names, site->frame);
   screen_end_line(screen);
 }
 
@@ -225,7 +231,7 @@ static void print_cloning(const struct heap_report *report, struct screen *scree
     bool only_cold = !parts[OUTCOME_NOT_COLD].contexts && !parts[OUTCOME_HOT].contexts;
     screen_cell(screen, STYLE_BLUE, 9, bytes_figure(parts[OUTCOME_COLD].bytes).text);
     screen_cell(screen, STYLE_PLAIN, 9, only_cold ? "elsewhere" : bytes_figure(warm).text);
-    screen_frame(screen, &report->view->names, site->frame, 0);
+    screen_frame(screen, &report->view->names, site->frame);
     screen_end_line(screen);
   }
 }

@@ -29,7 +29,7 @@ struct error *listing_write(struct session *session, struct output *out) {
   heap_profile_init(&profile, &session->code, HEAP_SCHEMA_FULL, true);
   struct error *err = heap_load(session, job_inputs(session->job), &observer, &profile);
   if (!err)
-    heap_reduce(session, &profile, NULL);
+    err = heap_reduce_usable(session, job_inputs(session->job), &profile);
   if (!err && seen.only_raw)
     raw_listing_write(&profile, &seen.layout, session->job, out);
   else if (!err)

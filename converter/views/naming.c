@@ -19,11 +19,16 @@ struct spelled_name {
   uint32_t spelling;
 };
 
+struct found_function {
+  const struct source_function *function; /* Null if no binary has it. */
+  uint32_t module;
+};
+
 struct naming {
   struct stack_names *names;
   const struct code_table *code;
   struct interner wanted_guids;
-  const struct source_function **functions; /* For each of those; null if not found. */
+  struct found_function *found; /* For each of those. */
   struct interner spellings;
   struct named_frame *frames; /* Of all locations. */
   size_t frame_count;
@@ -43,8 +48,15 @@ static void want_unnamed_functions(struct naming *naming) {
       if (!location->frames[j].name)
         interner_add(&naming->wanted_guids, &location->frames[j].guid, sizeof(uint64_t));
   }
-  naming->functions = (const struct source_function **)memory_zeroed(
-      naming->wanted_guids.keys.count, sizeof(void *));
+  naming->found = memory_zeroed(naming->wanted_guids.keys.count, sizeof *naming->found);
+}
+
+/* An indexed profile names no module, so a binary becomes one by having its functions. */
+static uint32_t module_of(struct session *session, struct binary *binary) {
+  uint32_t module = code_table_module(&session->code, object_build_id(binary->object),
+                                      object_path(binary->object));
+  session->code.modules.items[module].is_program |= object_is_program(binary->object);
+  return module;
 }
 
 static struct error *find_functions(struct naming *naming, struct session *session,
@@ -57,17 +69,20 @@ static struct error *find_functions(struct naming *naming, struct session *sessi
     err = symbolizer_list_functions(symbolizer, NULL, 0, &functions, &count);
   if (err)
     return err;
-  bool found_any = false;
+  uint32_t module = NO_INDEX;
   for (size_t i = 0; i < count; i++) {
     if (!functions[i].name)
       continue;
     uint64_t guid = function_guid(functions[i].name);
     uint32_t wanted = interner_find(&naming->wanted_guids, &guid, sizeof guid);
-    found_any |= wanted != NO_INDEX;
-    if (wanted != NO_INDEX && !naming->functions[wanted])
-      naming->functions[wanted] = &functions[i];
+    if (wanted == NO_INDEX)
+      continue;
+    if (module == NO_INDEX)
+      module = module_of(session, binary);
+    if (!naming->found[wanted].function)
+      naming->found[wanted] = (struct found_function){&functions[i], module};
   }
-  if (!found_any && !binary->matched)
+  if (module == NO_INDEX && !binary->matched)
     report_warning(&session->job->reporter,
                    "%s: its debug info has none of the profile's functions; name the binary that "
                    "was profiled, built with -g",
@@ -106,17 +121,22 @@ static uint32_t line_at_offset(uint32_t start_line, uint16_t offset) {
   return offset > INT16_MAX && above <= start_line ? start_line - above : start_line + offset;
 }
 
+/* Null if the frame has a name already, or its function was not found. */
+static const struct found_function *function_of(const struct naming *naming,
+                                                const struct frame *frame) {
+  uint32_t wanted =
+      frame->name ? NO_INDEX : interner_find(&naming->wanted_guids, &frame->guid, sizeof(uint64_t));
+  return wanted != NO_INDEX && naming->found[wanted].function ? &naming->found[wanted] : NULL;
+}
+
 static struct named_frame name_frame(struct naming *naming, const struct location *location,
                                      struct frame frame) {
-  if (!frame.name && location->state == LOCATION_RESOLVED) {
-    const struct source_function *function =
-        naming->functions[interner_find(&naming->wanted_guids, &frame.guid, sizeof frame.guid)];
-    if (function) {
-      frame.name = function->name;
-      frame.file = function->file;
-      frame.start_line = function->start_line;
-      frame.line = line_at_offset(function->start_line, frame.line_offset);
-    }
+  const struct found_function *found = function_of(naming, &frame);
+  if (found) {
+    frame.name = found->function->name;
+    frame.file = found->function->file;
+    frame.start_line = found->function->start_line;
+    frame.line = line_at_offset(frame.start_line, frame.line_offset);
   }
   struct named_frame named = {.file = file_number(naming->names, frame.file),
                               .line = frame.line,
@@ -160,7 +180,11 @@ static void name_locations(struct naming *naming) {
   struct named_frame *next = naming->frames;
   for (size_t i = 0; i < code->locations.count; i++) {
     const struct location *location = &code->locations.items[i];
-    names->locations[i] = (struct named_location){next, shown_frame_count(location)};
+    const struct found_function *holder =
+        location->frame_count ? function_of(naming, &location->frames[location->frame_count - 1])
+                              : NULL;
+    names->locations[i] = (struct named_location){next, shown_frame_count(location),
+                                                  holder ? holder->module : location->module};
     for (uint32_t j = 0; j < names->locations[i].count; j++)
       *next++ = name_frame(naming, location,
                            location->frame_count ? location->frames[j] : (struct frame){0});
@@ -181,6 +205,15 @@ static void name_labels(struct naming *naming, const struct stack_row *rows, siz
   naming->names->labels = labels;
 }
 
+/* People know the runtime's "___interceptor_malloc" as "malloc". */
+static const char *without_interceptor_prefix(const char *name) {
+  static const char prefix[] = "interceptor_";
+  size_t underscores = strspn(name, "_");
+  const char *rest = name + underscores;
+  bool has_prefix = underscores >= 2 && strncmp(rest, prefix, strlen(prefix)) == 0;
+  return has_prefix && rest[strlen(prefix)] ? rest + strlen(prefix) : name;
+}
+
 static void demangle_task(void *context, size_t task, unsigned worker) {
   struct naming *naming = context;
   struct arena *arena = &naming->worker_arenas[worker];
@@ -188,7 +221,7 @@ static void demangle_task(void *context, size_t task, unsigned worker) {
   for (size_t i = task * SPELLINGS_PER_TASK; i < end; i++) {
     const char *spelling = arena_string(arena, (const char *)naming->spellings.keys.items[i].data);
     const char *demangled = demangle(arena, spelling);
-    const char *full = printable(arena, demangled);
+    const char *full = printable(arena, without_interceptor_prefix(demangled));
     naming->spelled[i] = (struct spelled_name){
         .name = {full, demangled == spelling ? full : brief_name(arena, full)},
         .linkage_name = printable(arena, spelling),
@@ -253,7 +286,7 @@ struct error *stack_names_init(struct stack_names *names, struct session *sessio
 
   interner_deinit(&naming.wanted_guids);
   interner_deinit(&naming.spellings);
-  free((void *)naming.functions);
+  free(naming.found);
   free(naming.spelled);
   return err;
 }

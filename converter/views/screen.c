@@ -178,45 +178,64 @@ void screen_paragraph(struct screen *screen, enum style style, const char *forma
   free(text);
 }
 
-/* "file.cpp:12:3", or "+4:3" for the fourth line of a function that was not found, or "". */
-static char *position_text(const struct stack_names *names, const struct named_frame *frame) {
+/* "file.cpp:12", or "+4:3" for line and column in a function that was not found, or "". */
+static char *position_text(const struct stack_names *names, const struct named_frame *frame,
+                           bool with_column) {
   const char *file = stack_names_file(names, frame->file);
   if (!file && (frame->line_offset || frame->column))
     return memory_printf("+%" PRIu32 ":%" PRIu32, frame->line_offset, frame->column);
   if (!file || !frame->line)
     return memory_string(file ? base_name(file) : "");
-  if (!frame->column)
+  if (!frame->column || !with_column)
     return memory_printf("%s:%" PRIu32, base_name(file), frame->line);
   return memory_printf("%s:%" PRIu32 ":%" PRIu32, base_name(file), frame->line, frame->column);
 }
 
-void screen_frame(struct screen *screen, const struct stack_names *names,
-                  const struct named_frame *frame, size_t reserved) {
+/* The full name, the brief one, or that without its outer scopes: the first that fits. */
+static const char *name_within(const struct display_name *name, size_t limit) {
+  if (width_of(name->full) <= MIN(limit, FULL_NAME_WIDTH))
+    return name->full;
+  const char *text = name->brief;
+  for (size_t width = width_of(text); width > limit;) {
+    const char *scope_end = strstr(text, "::");
+    /* One inside short template arguments is not the end of a scope. */
+    if (!scope_end || (memchr(text, '<', (size_t)(scope_end - text)) && scope_end[-1] != '>'))
+      break;
+    width -= MIN(width, (size_t)(scope_end + 2 - text));
+    text = scope_end + 2;
+  }
+  return text;
+}
+
+/* Leaves `reserved` columns free. */
+static void put_frame(struct screen *screen, const struct stack_names *names,
+                      const struct named_frame *frame, bool with_column, size_t reserved) {
   size_t room = screen_room(screen) - MIN(screen_room(screen), reserved);
-  char *position = position_text(names, frame);
+  char *position = position_text(names, frame, with_column);
   size_t position_width = *position ? width_of(position) + 1 : 0;
   size_t name_room = MAX(room - MIN(room, position_width), MIN(room, LEAST_NAME_WIDTH));
-  const struct display_name *name = &names->list.items[frame->name];
-  bool fits = width_of(name->full) <= MIN(name_room, FULL_NAME_WIDTH);
-
   size_t start = screen->column;
-  put_end(screen, STYLE_PLAIN, fits ? name->full : name->brief, name_room);
+  put_end(screen, STYLE_PLAIN, name_within(&names->list.items[frame->name], name_room), name_room);
   room -= MIN(room, screen->column - start);
   if (*position && room > strlen(dots) + 1) {
-    put_clipped(screen, STYLE_PLAIN, " ");
+    screen_indent(screen, 1);
     put_end(screen, STYLE_FAINT, position, room - 1);
   }
   free(position);
 }
 
+void screen_frame(struct screen *screen, const struct stack_names *names,
+                  const struct named_frame *frame) {
+  put_frame(screen, names, frame, false, 0);
+}
+
 void screen_stack(struct screen *screen, const struct stack_names *names, struct stack stack,
                   size_t indent) {
-  static const char inlined[] = " (inlined)";
   struct frame_walk walk = frame_walk_start(names, stack);
   for (const struct named_frame *frame; (frame = frame_walk_next(&walk));) {
-    const char *suffix = walk.current.count ? inlined : "";
+    const char *suffix = walk.current.count ? " (inlined)" : "";
     screen_indent(screen, indent);
-    screen_frame(screen, names, frame, strlen(suffix));
+    put_frame(screen, names, frame, true, strlen(suffix));
     put_clipped(screen, STYLE_FAINT, suffix);
     screen_end_line(screen);
   }

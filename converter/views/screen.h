@@ -42,9 +42,9 @@ void screen_end_line(struct screen *screen);
 PRINTF_LIKE(3, 4)
 void screen_paragraph(struct screen *screen, enum style style, const char *format, ...);
 
-/* A frame's function and its file and line, shortened to leave `reserved` columns free. */
+/* A frame's function and its file and line, shortened to fit. */
 void screen_frame(struct screen *screen, const struct stack_names *names,
-                  const struct named_frame *frame, size_t reserved);
+                  const struct named_frame *frame);
 
 /* A line for each frame, from the leaf up. */
 void screen_stack(struct screen *screen, const struct stack_names *names, struct stack stack,

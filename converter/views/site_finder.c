@@ -6,8 +6,7 @@
 #include <string.h>
 
 static const char *const library_prefixes[] = {
-    "std::",          "__gnu_cxx::",      "operator new", "absl::container_internal::",
-    "alloc::alloc::", "alloc::raw_vec::",
+    "std::", "__gnu_cxx::", "absl::container_internal::", "alloc::alloc::", "alloc::raw_vec::",
 };
 
 /* The wrappers of gnulib, libiberty and GLib. */
@@ -32,7 +31,15 @@ static const char *const wrappers[] = {
     "call_chunkfun",
 };
 
+static bool ends_with(const char *text, const char *suffix) {
+  size_t length = strlen(text);
+  return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
 static bool allocates_for_others(const char *brief) {
+  if (strstr(brief, "operator new") ||
+      (ends_with(brief, "::allocate") && strcasestr(brief, "allocator")))
+    return true;
   for (size_t i = 0; i < COUNT_OF(library_prefixes); i++)
     if (strncmp(brief, library_prefixes[i], strlen(library_prefixes[i])) == 0)
       return true;

@@ -4,12 +4,20 @@
 const ROW_HEIGHT = 19;
 const LEAST_FRAME_PIXELS = 2;
 const LEAST_LABEL_PIXELS = 28;
+const CHARACTER_PIXELS = 6.2;
 
 // A colour of its own for each name, among the warm ones.
 function nameColour(name) {
   let hash = 0;
   for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 997;
   return `hsl(${8 + (hash % 44)} var(--frame-tone))`;
+}
+
+// A narrow frame does without the outer scopes of its name, which tell the least.
+function frameLabel(brief, pixels) {
+  const scopes = brief.split(/::(?![^<]*>)/);
+  while (scopes.length > 1 && scopes.join("::").length * CHARACTER_PIXELS > pixels) scopes.shift();
+  return scopes.join("::");
 }
 
 class Flame {
@@ -96,7 +104,7 @@ class Flame {
     frame.dataset.node = node;
     frame.style.cssText = `top: ${model.depth[node] * ROW_HEIGHT}px; left: ${100 * left}%; ` +
       `width: ${100 * width}%; background: ${this.background(node)}`;
-    if (width * pixels >= LEAST_LABEL_PIXELS) frame.textContent = model.name(node)[1];
+    if (width * pixels >= LEAST_LABEL_PIXELS) frame.textContent = frameLabel(model.name(node)[1], width * pixels);
     if (model.isFolded(node)) frame.classList.add("folded");
     if (this.matches(node)) frame.classList.add("match");
     this.shown.set(node, frame);
@@ -154,9 +162,9 @@ class Flame {
       amount ? [`${shareText(amount, weight)} ${CLASSES[kind].text}`] : []);
     const amount = `${weightText(weight, model.data.weight)} (${shareText(weight, model.weight[0])})`;
     byId("detail").replaceChildren(
-      element("strong", {}, amount),
-      element("span", { className: "place" }, ` ${parts.join(", ")} `),
-      model.name(node)[0]);
+      element("div", {}, element("strong", {}, amount), " ",
+        element("span", { className: "place" }, parts.join(", "))),
+      element("div", { title: model.name(node)[0] }, model.name(node)[0]));
   }
 
   // The node that an arrow key leads to, or undefined. Siblings that are too thin to be shown can

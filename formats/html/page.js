@@ -20,7 +20,7 @@ function showHeapSummary(model, thresholdsMoved) {
   byId("summary").tBodies[0].replaceChildren(
     ...parts.map(([colour, bytes], kind) => summaryRow(label(kind), colour, cells(bytes))),
     ...dropped.map(({ text, module, bytes }) =>
-      summaryRow(module ? `${text}: ${baseName(module)}` : text, null, cells(bytes), "reason")));
+      summaryRow(module ? `in ${baseName(module)}, ${text}` : text, null, cells(bytes), "reason")));
   // The notes are about the thresholds that the page was written with.
   byId("notes").replaceChildren(...notes.map((note) => element("li", {}, note)));
   byId("notes").hidden = thresholdsMoved;

@@ -119,9 +119,9 @@ class Plot {
       `${rounded ? "About " : ""}${bytesText(cold)} cold (${shareText(cold, model.data.report.total.bytes)})` +
       (change ? `, ${bytesText(Math.abs(change))} ${change > 0 ? "more" : "less"} than before` : "") +
       (rounded ? `; lifetimes and densities are rounded to 1 part in ${2 ** model.data.fractionBits}` : "");
-    byId("flags").textContent =
-      `-mllvm -memprof-ave-lifetime-cold-threshold=${this.thresholds.lifetime} ` +
-      `-mllvm -memprof-lifetime-access-density-cold-threshold=${this.thresholds.density}`;
+    const flag = (name, value) => element("span", {}, `-mllvm -memprof-${name}-cold-threshold=${value}`);
+    byId("flags").replaceChildren(flag("ave-lifetime", this.thresholds.lifetime), " ",
+                                  flag("lifetime-access-density", this.thresholds.density));
     byId("reset-thresholds").disabled = !this.moved;
   }
 

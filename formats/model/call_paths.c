@@ -20,7 +20,7 @@ static struct path_walk walk_from_root(const struct source *source, uint32_t row
     walk.root = names->labels[row];
   /* Only the leaf can be a location without frames. */
   if (walk.rest.depth <= 1 && frame_count(names, walk.rest) == 0)
-    walk.current = (struct named_location){&names->unknown, 1};
+    walk.current = (struct named_location){&names->unknown, 1, NO_INDEX};
   return walk;
 }
 

@@ -24,6 +24,7 @@ struct named_frame {
 struct named_location {
   const struct named_frame *frames; /* Innermost first. */
   uint32_t count;
+  uint32_t module; /* The location's own or, for a bare chain, where its names were found. */
 };
 
 struct stack_names {

@@ -159,15 +159,15 @@ static uint64_t function_id(struct writer *w, const struct named_frame *frame) {
 }
 
 static void put_location(struct writer *w, uint32_t number) {
-  const struct location *location = &w->profile->code->locations.items[number];
-  put_number(&w->item, LOCATION_ID, (uint64_t)number + 1);
-  put_number(&w->item, LOCATION_ADDRESS, location->addr);
-  if (location->module != NO_INDEX) {
-    put_number(&w->item, LOCATION_MAPPING_ID, (uint64_t)location->module + 1);
-    uint64_t *limit = &w->module_limits[location->module];
-    *limit = MAX(*limit, add_saturating(location->addr, 1));
-  }
+  uint64_t addr = w->profile->code->locations.items[number].addr;
   struct named_location named = w->names->locations[number];
+  put_number(&w->item, LOCATION_ID, (uint64_t)number + 1);
+  put_number(&w->item, LOCATION_ADDRESS, addr);
+  if (named.module != NO_INDEX) {
+    put_number(&w->item, LOCATION_MAPPING_ID, (uint64_t)named.module + 1);
+    uint64_t *limit = &w->module_limits[named.module];
+    *limit = MAX(*limit, add_saturating(addr, 1));
+  }
   for (uint32_t i = 0; i < named.count; i++) {
     uint64_t function = function_id(w, &named.frames[i]);
     put_number(&w->part, LINE_FUNCTION_ID, function);
