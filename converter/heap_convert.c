@@ -45,8 +45,7 @@ static struct error *write_profile(const struct job *job, const struct heap_prof
     memprof_yaml_write(profile, schema, &job->thresholds, out);
     return NULL;
   }
-  struct indexed_options options = {
-      .schema = schema, .thresholds = job->thresholds, .threads = job->threads};
+  struct indexed_options options = {.thresholds = job->thresholds, .threads = job->threads};
   struct error *err = heap_versions_for(job, profile, &options.versions);
   return err ? err : indexed_write(profile, &options, out);
 }

@@ -19,7 +19,6 @@ static size_t first_rooted_at(const struct heap_contexts *contexts, size_t low, 
 }
 
 static void list_source(struct radix_array *array, size_t source) {
-  array->stack_of_source[source] = (uint32_t)array->stacks.count;
   array->stacks.items[array->stacks.count++].source = (uint32_t)source;
 }
 
@@ -121,14 +120,14 @@ struct error *radix_array_plan(struct radix_array *array, const struct heap_prof
   *array = (struct radix_array){
       .profile = profile,
       .frames = frames,
-      .stack_of_source =
-          memory_array(profile->contexts.list.count + location_count, sizeof(uint32_t)),
+      .positions = memory_array(profile->contexts.list.count + location_count, sizeof(uint32_t)),
       .location_numbers = memory_array(location_count, sizeof(uint32_t)),
   };
   list_stacks(array);
   parallel_for(threads, howmany(array->stacks.count, STACKS_PER_TASK), measure_stacks, array);
   for (size_t i = 0; i < array->stacks.count; i++) {
     array->stacks.items[i].position = (uint32_t)array->cell_count;
+    array->positions[array->stacks.items[i].source] = (uint32_t)array->cell_count;
     array->cell_count += cell_count_of(array, i);
   }
   if (array->cell_count > INT32_MAX)
@@ -140,7 +139,7 @@ struct error *radix_array_plan(struct radix_array *array, const struct heap_prof
 
 void radix_array_deinit(struct radix_array *array) {
   vec_deinit(&array->stacks);
-  free(array->stack_of_source);
+  free(array->positions);
   free(array->location_numbers);
 }
 

@@ -21,7 +21,7 @@ struct radix_array {
   const struct heap_profile *profile;
   const struct frame_table *frames;
   VEC(struct radix_stack) stacks;
-  uint32_t *stack_of_source;  /* Indexes into `stacks`. */
+  uint32_t *positions;        /* By source. */
   uint32_t *location_numbers; /* 0, 1, 2 ...: the one-location stacks of call sites. */
   uint64_t cell_count;
 };
@@ -36,11 +36,6 @@ void radix_array_write(const struct radix_array *array, unsigned threads, struct
 static inline uint32_t radix_source_of_call_site(const struct radix_array *array,
                                                  const struct heap_call_site *site) {
   return (uint32_t)array->profile->contexts.list.count + site->location;
-}
-
-static inline const struct radix_stack *radix_find(const struct radix_array *array,
-                                                   uint32_t source) {
-  return &array->stacks.items[array->stack_of_source[source]];
 }
 
 static inline struct stack radix_locations(const struct radix_array *array, uint32_t source) {

@@ -2,27 +2,34 @@
 
 #include "formats/base/output_parallel.h"
 
-enum { CONTEXTS_PER_PIECE = 8192, PREFETCH_DISTANCE = 8 };
+enum { CONTEXTS_PER_PIECE = 8192, PREFETCH_DISTANCE = 24 };
 
 static unsigned section_of(const struct record_writer *writer) {
   return writer->options->versions.section;
 }
 
+static uint64_t frame_count_of(const struct record_writer *writer, uint32_t source) {
+  struct stack stack = radix_locations(writer->stacks, source);
+  uint64_t count = 0;
+  for (uint32_t i = 0; i < stack.depth; i++)
+    count += writer->stacks->frames->runs[stack.locations[i]].count;
+  return count;
+}
+
 static uint64_t stack_size(const struct record_writer *writer, uint32_t source) {
   if (section_of(writer) == 0)
-    return (1 + (uint64_t)radix_find(writer->stacks, source)->frame_count) * sizeof(uint64_t);
+    return (1 + frame_count_of(writer, source)) * sizeof(uint64_t);
   return section_of(writer) == 2 ? sizeof(uint64_t) : sizeof(uint32_t);
 }
 
 static inline void write_stack(const struct record_writer *writer, uint32_t source,
                                struct output *out) {
-  const struct radix_stack *stack = radix_find(writer->stacks, source);
   if (section_of(writer) >= 3) {
-    output_u32(out, stack->position);
+    output_u32(out, writer->stacks->positions[source]);
   } else if (section_of(writer) == 2) {
-    output_u64(out, stack->position);
+    output_u64(out, writer->stacks->positions[source]);
   } else {
-    output_u64(out, stack->frame_count);
+    output_u64(out, frame_count_of(writer, source));
     frame_table_write_ids(writer->stacks->frames, radix_locations(writer->stacks, source), out);
   }
 }
@@ -43,9 +50,15 @@ static uint64_t record_size(const struct record_writer *writer, const struct hea
 void record_writer_init(struct record_writer *writer, const struct radix_array *stacks,
                         const struct indexed_options *options) {
   *writer = (struct record_writer){.options = options, .stacks = stacks};
-  for (unsigned field = 0; field < HEAP_FIELD_COUNT; field++)
-    if (options->schema & HEAP_FIELD_BIT(field))
-      writer->block_size += heap_fields[field].width;
+  const struct heap_contexts *contexts = &stacks->profile->contexts;
+  writer->field_count = contexts->field_count;
+  for (unsigned slot = 0; slot < contexts->field_count; slot++) {
+    writer->widths[slot] = heap_fields[contexts->fields[slot]].width;
+    writer->block_size += writer->widths[slot];
+  }
+  writer->is_plain = true;
+  for (size_t i = 0; i < contexts->list.count; i++)
+    writer->is_plain &= heap_context_is_plain(contexts, i);
   heap_records_init(&writer->records, stacks->profile);
   for (size_t i = 0; i < writer->records.list.count; i++) {
     const struct heap_record *record = &writer->records.list.items[i];
@@ -61,18 +74,15 @@ void record_writer_deinit(struct record_writer *writer) {
   vec_deinit(&writer->pieces);
 }
 
-static void write_block(const struct record_writer *writer, uint32_t context, struct output *out) {
-  const struct heap_contexts *contexts = &writer->stacks->profile->contexts;
-  uint64_t values[HEAP_FIELD_COUNT];
-  heap_context_stored(contexts, context, values);
-  for (unsigned slot = 0; slot < contexts->field_count; slot++) {
-    unsigned field = contexts->fields[slot];
-    if (!(writer->options->schema & HEAP_FIELD_BIT(field)))
-      continue;
-    if (heap_fields[field].width == sizeof(uint32_t))
-      output_u32(out, (uint32_t)values[slot]);
-    else
-      output_u64(out, values[slot]);
+static inline void write_block(const struct record_writer *writer, const uint64_t *values,
+                               struct output *out) {
+  /* Every field is stored as 8 bytes, and the next overwrites what was too much. */
+  uint8_t *at = output_extend(out, writer->block_size + sizeof(uint32_t));
+  out->next -= sizeof(uint32_t);
+  for (unsigned slot = 0, count = writer->field_count; slot < count; slot++) {
+    size_t width = writer->widths[slot];
+    store_le64(at, values[slot]);
+    at += width;
   }
 }
 
@@ -81,9 +91,17 @@ static void write_alloc_sites(const struct record_writer *writer, const uint32_t
   const struct heap_contexts *all = &writer->stacks->profile->contexts;
   for (size_t i = 0; i < count; i++) {
     size_t ahead = contexts[MIN(i + PREFETCH_DISTANCE, count - 1)];
-    __builtin_prefetch(&all->values.items[ahead * all->field_count]);
+    __builtin_prefetch(heap_context_values(all, ahead));
+    __builtin_prefetch(heap_context_values(all, ahead + 1) - 1);
+    __builtin_prefetch(&writer->stacks->positions[ahead]);
     write_stack(writer, contexts[i], out);
-    write_block(writer, contexts[i], out);
+    if (writer->is_plain) {
+      write_block(writer, heap_context_values(all, contexts[i]), out);
+    } else {
+      uint64_t fitted[HEAP_FIELD_COUNT];
+      heap_context_fit(all, contexts[i], fitted);
+      write_block(writer, fitted, out);
+    }
   }
 }
 

@@ -19,8 +19,11 @@ struct record_writer {
   const struct indexed_options *options;
   const struct radix_array *stacks;
   struct heap_records records;
-  struct table_writer table; /* For the caller to plan. */
+  struct table_writer table;        /* For the caller to plan. */
+  uint8_t widths[HEAP_FIELD_COUNT]; /* Of the fields of a block. */
+  unsigned field_count;
   size_t block_size;
+  bool is_plain; /* No context needs fitting. */
   VEC(struct record_piece) pieces;
 };
 

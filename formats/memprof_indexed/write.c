@@ -59,7 +59,7 @@ static void write_header(const struct section *section, struct output *out) {
     output_u64(out, section->data_access_offset);
     write_summary(&section->summary, out);
   }
-  heap_schema schema = section->options->schema;
+  heap_schema schema = section->profile->contexts.schema;
   output_u64(out, (uint64_t)__builtin_popcount(schema));
   for (unsigned field = 0; field < HEAP_FIELD_COUNT; field++)
     if (schema & HEAP_FIELD_BIT(field))

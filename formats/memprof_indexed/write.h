@@ -7,11 +7,11 @@
 
 struct indexed_options {
   struct indexed_versions versions;  /* Section 0, 2, 3 or 4. */
-  heap_schema schema;                /* The profile must keep these fields. */
   struct heap_thresholds thresholds; /* For the summary of section 4. */
   unsigned threads;
 };
 
-/* `profile` is reduced. Only section 4 holds callee GUIDs and data accesses. */
+/* `profile` is reduced, and the fields that it keeps are the schema. Only section 4 holds callee
+ * GUIDs and data accesses. */
 MUST_USE struct error *indexed_write(const struct heap_profile *profile,
                                      const struct indexed_options *options, struct output *out);

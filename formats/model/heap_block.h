@@ -55,6 +55,10 @@ struct heap_field_info {
 
 extern const struct heap_field_info heap_fields[HEAP_FIELD_COUNT];
 
+static inline uint64_t heap_field_limit(enum heap_field field) {
+  return heap_fields[field].width == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
+}
+
 /* Densities are stored in hundredths, and times in milliseconds. */
 enum { HEAP_DENSITY_SCALE = 100, HEAP_TICKS_PER_SECOND = 1000 };
 

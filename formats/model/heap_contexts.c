@@ -1,12 +1,13 @@
 #include "formats/model/heap_contexts.h"
 
+#include "formats/base/parallel.h"
 #include "formats/model/stack_sort.h"
 
 #include <string.h>
 
 /* In bytes. Tidying a list that is smaller than this would save nothing worth its time. */
 enum { TIDY_MIN_SIZE = 8 << 20, TIDY_GROWTH = 2 };
-enum { PREFETCH_DISTANCE = 16 };
+enum { CONTEXTS_PER_TASK = 16384, PREFETCH_DISTANCE = 16 };
 
 void heap_contexts_init(struct heap_contexts *contexts, heap_schema schema, bool keep_histograms) {
   *contexts = (struct heap_contexts){.schema = schema | HEAP_SCHEMA_CLANG,
@@ -14,6 +15,7 @@ void heap_contexts_init(struct heap_contexts *contexts, heap_schema schema, bool
   for (unsigned field = 0; field < HEAP_FIELD_COUNT; field++) {
     if (contexts->schema & HEAP_FIELD_BIT(field)) {
       contexts->slots[field] = (uint8_t)contexts->field_count;
+      contexts->safe_limits[contexts->field_count] = MIN(heap_field_limit(field), UINT64_MAX - 1);
       contexts->fields[contexts->field_count++] = (uint8_t)field;
     }
   }
@@ -60,38 +62,52 @@ void heap_histogram_add(struct heap_histogram *sum, struct heap_histogram addend
     sum->cells[i] = add_saturating(sum->cells[i], addend.cells[i]);
 }
 
-/* Adds a copy of a context of `from`, with the place of its stack as it is there. */
-static inline void append_context(struct heap_contexts *contexts, const struct heap_contexts *from,
-                                  size_t index) {
+/* Merges context `index` of `from` into context `into`. */
+static void fold_context(struct heap_contexts *contexts, size_t into,
+                         const struct heap_contexts *from, size_t index) {
   size_t fields = contexts->field_count;
-  size_t last = contexts->list.count;
-  uint64_t *values = heap_contexts_extend(contexts);
-  contexts->list.items[last] = from->list.items[index];
-  for (size_t slot = 0; slot < fields; slot++)
-    values[slot] = from->values.items[(index * fields) + slot];
-  for (size_t slot = 0; UNLIKELY(from->carries.count) && slot < fields; slot++)
-    set_wide_value(contexts, (last * fields) + slot,
-                   heap_wide_value(from, (index * fields) + slot));
-  if (contexts->keeps_histograms)
-    heap_histogram_add(&contexts->histograms.items[last], from->histograms.items[index]);
-}
-
-/* Merges a context of `from` into the last one of `contexts`. */
-static void fold_context(struct heap_contexts *contexts, const struct heap_contexts *from,
-                         size_t index) {
-  size_t fields = contexts->field_count;
-  size_t last = contexts->list.count - 1;
-  uint32_t *entries = &contexts->list.items[last].entries;
+  uint32_t *entries = &contexts->list.items[into].entries;
   *entries = (uint32_t)MIN((uint64_t)*entries + from->list.items[index].entries, UINT32_MAX);
   for (size_t slot = 0; slot < fields; slot++) {
-    uint128 a = heap_wide_value(contexts, (last * fields) + slot);
+    uint128 a = heap_wide_value(contexts, (into * fields) + slot);
     uint128 b = heap_wide_value(from, (index * fields) + slot);
     enum heap_merge_rule rule = heap_fields[contexts->fields[slot]].rule;
     uint128 extreme = rule == HEAP_MERGE_MIN ? MIN(a, b) : MAX(a, b);
-    set_wide_value(contexts, (last * fields) + slot, rule == HEAP_MERGE_SUM ? a + b : extreme);
+    set_wide_value(contexts, (into * fields) + slot, rule == HEAP_MERGE_SUM ? a + b : extreme);
   }
   if (contexts->keeps_histograms)
-    heap_histogram_add(&contexts->histograms.items[last], from->histograms.items[index]);
+    heap_histogram_add(&contexts->histograms.items[into], from->histograms.items[index]);
+}
+
+/* Copies what every context has. Its stack stays where it is in `from`. */
+static inline void copy_context(struct heap_contexts *contexts, size_t into,
+                                const struct heap_contexts *from, size_t index) {
+  size_t fields = contexts->field_count;
+  contexts->list.items[into] = from->list.items[index];
+  for (size_t slot = 0; slot < fields; slot++)
+    contexts->values.items[(into * fields) + slot] = from->values.items[(index * fields) + slot];
+}
+
+/* Copies what few have. */
+static void copy_extras(struct heap_contexts *contexts, size_t into,
+                        const struct heap_contexts *from, size_t index) {
+  size_t fields = contexts->field_count;
+  for (size_t slot = 0; from->carries.count && slot < fields; slot++)
+    set_wide_value(contexts, (into * fields) + slot,
+                   heap_wide_value(from, (index * fields) + slot));
+  if (contexts->keeps_histograms) {
+    contexts->histograms.items[into] = (struct heap_histogram){0};
+    heap_histogram_add(&contexts->histograms.items[into], from->histograms.items[index]);
+  }
+}
+
+/* Adds `count` unset contexts, and returns the index of the first. */
+static size_t extend_by(struct heap_contexts *contexts, size_t count) {
+  (void)vec_extend(&contexts->list, count);
+  (void)vec_extend(&contexts->values, count * contexts->field_count);
+  if (contexts->keeps_histograms)
+    (void)vec_extend(&contexts->histograms, count);
+  return contexts->list.count - count;
 }
 
 static void set_stack(struct heap_contexts *contexts, size_t index, struct stack stack) {
@@ -101,10 +117,12 @@ static void set_stack(struct heap_contexts *contexts, size_t index, struct stack
 }
 
 static void append_all(struct heap_contexts *contexts, const struct heap_contexts *from) {
-  heap_contexts_reserve(contexts, from->list.count, from->locations.count);
+  size_t first = extend_by(contexts, from->list.count);
+  vec_reserve(&contexts->locations, from->locations.count);
   for (size_t i = 0; i < from->list.count; i++) {
-    append_context(contexts, from, i);
-    set_stack(contexts, contexts->list.count - 1, heap_context_stack(from, i));
+    copy_context(contexts, first + i, from, i);
+    copy_extras(contexts, first + i, from, i);
+    set_stack(contexts, first + i, heap_context_stack(from, i));
   }
 }
 
@@ -156,7 +174,10 @@ static size_t size_in_bytes(const struct heap_contexts *contexts) {
 
 /* The stacks of `merged` still lie among the locations of `old`. It takes those over, or copies its
  * stacks out if most of them are no longer used. */
-static void move_stacks(struct heap_contexts *merged, struct heap_contexts *old, size_t used) {
+static void move_stacks(struct heap_contexts *merged, struct heap_contexts *old) {
+  size_t used = 0;
+  for (size_t i = 0; i < merged->list.count; i++)
+    used += merged->list.items[i].depth;
   if (used > old->locations.count / 3 * 2) {
     vec_deinit(&merged->locations);
     memcpy(&merged->locations, &old->locations, sizeof old->locations);
@@ -170,35 +191,71 @@ static void move_stacks(struct heap_contexts *merged, struct heap_contexts *old,
   }
 }
 
+struct gathering {
+  struct heap_contexts *merged;
+  const struct heap_contexts *old;
+  const struct sorted_stack *order; /* Each key is the context's new index. */
+  size_t count;
+};
+
+static void gather_part(void *context, size_t task, unsigned worker) {
+  (void)worker;
+  const struct gathering *gathering = context;
+  const struct heap_contexts *old = gathering->old;
+  const struct sorted_stack *order = gathering->order;
+  size_t end = MIN((task + 1) * CONTEXTS_PER_TASK, gathering->count);
+  for (size_t i = task * CONTEXTS_PER_TASK; i < end; i++) {
+    size_t ahead = order[MIN(i + PREFETCH_DISTANCE, end - 1)].index;
+    __builtin_prefetch(&old->list.items[ahead]);
+    __builtin_prefetch(&old->values.items[ahead * old->field_count]);
+    __builtin_prefetch(&old->values.items[((ahead + 1) * old->field_count) - 1]);
+    if (!order[i].repeats)
+      copy_context(gathering->merged, order[i].key, old, order[i].index);
+  }
+}
+
+/* Sets each key to a new index, and leaves out the contexts of no entries. Their stacks are empty,
+ * so they are among the first. Returns how many are left. */
+static size_t number_contexts(const struct heap_contexts *contexts, struct sorted_stack *order,
+                              size_t *distinct, uint32_t *moved_to) {
+  size_t kept = 0;
+  size_t numbered = 0;
+  bool is_empty = true;
+  for (size_t i = 0; i < contexts->list.count; i++) {
+    struct sorted_stack item = order[i];
+    is_empty = is_empty && !contexts->list.items[item.index].depth;
+    bool stays = !is_empty || contexts->list.items[item.index].entries;
+    item.repeats &= kept != 0;
+    numbered += stays && !item.repeats;
+    item.key = stays ? numbered - 1 : NO_INDEX;
+    if (stays)
+      order[kept++] = item;
+    if (moved_to)
+      moved_to[item.index] = (uint32_t)item.key;
+  }
+  *distinct = numbered;
+  return kept;
+}
+
 void heap_contexts_merge(struct heap_contexts *contexts, const struct code_table *code,
                          unsigned threads, uint32_t *moved_to) {
-  size_t count = contexts->list.count;
   struct sorted_stack *order = stack_sort(contexts, code->locations.count, threads);
+  size_t distinct = 0;
+  size_t count = number_contexts(contexts, order, &distinct, moved_to);
   struct heap_contexts merged;
   heap_contexts_init(&merged, contexts->schema, contexts->keeps_histograms);
-  heap_contexts_reserve(&merged, count, 0);
-
-  size_t used = 0;
-  bool starts_run = true;
+  extend_by(&merged, distinct);
+  struct gathering gathering = {&merged, contexts, order, count};
+  parallel_for(threads, howmany(count, CONTEXTS_PER_TASK), gather_part, &gathering);
+  bool has_extras = contexts->carries.count || contexts->keeps_histograms;
   for (size_t i = 0; i < count; i++) {
-    size_t ahead = order[MIN(i + PREFETCH_DISTANCE, count - 1)].index;
-    __builtin_prefetch(&contexts->list.items[ahead]);
-    __builtin_prefetch(&contexts->values.items[ahead * contexts->field_count]);
-    size_t index = order[i].index;
-    bool removed = contexts->list.items[index].entries == 0;
-    starts_run |= !order[i].repeats;
-    if (!removed && starts_run) {
-      append_context(&merged, contexts, index);
-      used += contexts->list.items[index].depth;
-      starts_run = false;
-    } else if (!removed) {
-      fold_context(&merged, contexts, index);
-    }
-    if (moved_to)
-      moved_to[index] = removed ? NO_INDEX : (uint32_t)(merged.list.count - 1);
+    if (order[i].repeats)
+      fold_context(&merged, order[i].key, contexts, order[i].index);
+    else if (has_extras)
+      copy_extras(&merged, order[i].key, contexts, order[i].index);
   }
   free(order);
-  move_stacks(&merged, contexts, used);
+  move_stacks(&merged, contexts);
   heap_contexts_deinit(contexts);
   *contexts = merged;
   contexts->merged_size = size_in_bytes(contexts);
@@ -208,68 +265,4 @@ void heap_contexts_tidy(struct heap_contexts *contexts, const struct code_table 
                         unsigned threads) {
   if (size_in_bytes(contexts) > MAX(contexts->merged_size * TIDY_GROWTH, (size_t)TIDY_MIN_SIZE))
     heap_contexts_merge(contexts, code, threads, NULL);
-}
-
-static uint64_t largest_stored(enum heap_field field) {
-  return UINT64_MAX >> (64 - (8 * heap_fields[field].width));
-}
-
-/* The greatest number of allocations at which every sum, scaled with it, fits its field. */
-static uint64_t fitting_count(const struct heap_contexts *contexts, size_t first, uint128 count) {
-  uint128 fitting = MIN(count, UINT32_MAX);
-  for (unsigned slot = 0; count && slot < contexts->field_count; slot++) {
-    enum heap_field field = contexts->fields[slot];
-    uint128 sum = heap_wide_value(contexts, first + slot);
-    if (heap_fields[field].rule == HEAP_MERGE_SUM && sum > largest_stored(field))
-      fitting = MIN(fitting, MAX(largest_stored(field) / howmany(sum, count), 1));
-  }
-  return (uint64_t)fitting;
-}
-
-static bool overflows(const struct heap_contexts *contexts, size_t index) {
-  for (unsigned slot = 0; slot < contexts->field_count; slot++) {
-    enum heap_field field = contexts->fields[slot];
-    if (heap_wide_value(contexts, (index * contexts->field_count) + slot) > largest_stored(field) &&
-        heap_fields[field].rule == HEAP_MERGE_SUM)
-      return true;
-  }
-  return false;
-}
-
-size_t heap_contexts_count_scaled(const struct heap_contexts *contexts) {
-  size_t count = 0;
-  for (size_t i = 0; i < contexts->list.count; i++)
-    count += overflows(contexts, i);
-  return count;
-}
-
-bool heap_context_stored(const struct heap_contexts *contexts, size_t index, uint64_t *values) {
-  size_t first = index * contexts->field_count;
-  for (unsigned slot = 0; slot < contexts->field_count; slot++) {
-    enum heap_field field = contexts->fields[slot];
-    values[slot] = MIN(heap_context_value(contexts, index, field), largest_stored(field));
-  }
-  if (!overflows(contexts, index))
-    return false;
-
-  uint128 count = heap_wide_value(contexts, first + contexts->slots[HEAP_ALLOC_COUNT]);
-  uint64_t fitting = fitting_count(contexts, first, count);
-  for (unsigned slot = 0; count && slot < contexts->field_count; slot++) {
-    enum heap_field field = contexts->fields[slot];
-    uint128 sum = heap_wide_value(contexts, first + slot);
-    uint128 scaled = (sum / count * fitting) + (sum % count * fitting / count);
-    if (heap_fields[field].rule == HEAP_MERGE_SUM)
-      values[slot] = (uint64_t)MIN(scaled, largest_stored(field));
-  }
-  return true;
-}
-
-bool heap_context_block(const struct heap_contexts *contexts, size_t index,
-                        struct heap_block *block) {
-  uint64_t values[HEAP_FIELD_COUNT];
-  bool scaled = heap_context_stored(contexts, index, values);
-  *block = (struct heap_block){{0}};
-  for (unsigned slot = 0; slot < contexts->field_count; slot++)
-    block->values[contexts->fields[slot]] = values[slot];
-  return scaled;
 }

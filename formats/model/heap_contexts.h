@@ -26,8 +26,9 @@ struct heap_contexts {
   VEC(struct heap_context) list;
   VEC(uint32_t) locations;
   heap_schema schema;
-  uint8_t fields[HEAP_FIELD_COUNT]; /* Those in `schema`, in order. */
-  uint8_t slots[HEAP_FIELD_COUNT];  /* For each of those, its place in `fields`. */
+  uint8_t fields[HEAP_FIELD_COUNT];       /* Those in `schema`, in order. */
+  uint8_t slots[HEAP_FIELD_COUNT];        /* For each of those, its place in `fields`. */
+  uint64_t safe_limits[HEAP_FIELD_COUNT]; /* By place: up to this, a value is stored as it is. */
   unsigned field_count;
   VEC(uint64_t) values;  /* field_count for each context: their low 64 bits. */
   VEC(uint64_t) carries; /* Their high 64 bits; it ends after the last that is not zero. */
@@ -76,8 +77,8 @@ void heap_contexts_absorb(struct heap_contexts *contexts, struct heap_contexts *
 void heap_contexts_weigh(struct heap_contexts *contexts, uint32_t weight);
 
 /* Sorts the contexts by location numbers from the root, merges those with equal stacks and removes
- * those that stand for no entries. If `moved_to` is not null it receives the new index of each old
- * context, or NO_INDEX. */
+ * those that have no entries and no stack. If `moved_to` is not null it receives the new index of
+ * each old context, or NO_INDEX. */
 void heap_contexts_merge(struct heap_contexts *contexts, const struct code_table *code,
                          unsigned threads, uint32_t *moved_to);
 
@@ -117,9 +118,22 @@ void heap_context_set_value(struct heap_contexts *contexts, size_t index, enum h
 /* How many contexts have a sum that does not fit its field. */
 size_t heap_contexts_count_scaled(const struct heap_contexts *contexts);
 
+static inline const uint64_t *heap_context_values(const struct heap_contexts *contexts,
+                                                  size_t index) {
+  return contexts->values.items + (index * contexts->field_count);
+}
+
+/* Whether a file stores those values as they are, which is nearly always so. */
+static inline bool heap_context_is_plain(const struct heap_contexts *contexts, size_t index) {
+  bool is_plain = index * contexts->field_count >= contexts->carries.count;
+  for (unsigned slot = 0; slot < contexts->field_count; slot++)
+    is_plain &= heap_context_values(contexts, index)[slot] <= contexts->safe_limits[slot];
+  return is_plain;
+}
+
 /* The field_count values as a file stores them. If a sum does not fit its field, all sums are
  * scaled together, which keeps the averages that clang classifies by. Returns whether they were. */
-bool heap_context_stored(const struct heap_contexts *contexts, size_t index, uint64_t *values);
+bool heap_context_fit(const struct heap_contexts *contexts, size_t index, uint64_t *values);
 
 /* The same values by field, with 0 for those that are not kept. */
 bool heap_context_block(const struct heap_contexts *contexts, size_t index,

@@ -1,12 +1,20 @@
-/* A three-way quicksort on keys that each pack the next few locations of a stack.
+/* A three-way quicksort on 64-bit keys that stand for the next part of each stack.
  *
  * Partitioning touches only the array of keys. The stacks themselves, which lie all over memory,
- * are visited again only for a range whose keys are all equal, and then with prefetching. */
+ * are visited again only for a range whose keys are all equal, and then with prefetching. Real
+ * stacks run together for long stretches, so a key first says how far its stack follows a sample
+ * from the range, and on which side it leaves it; and then holds the locations from there on. */
 #include "formats/model/stack_sort.h"
 
 #include "formats/base/parallel.h"
 
-enum { INSERTION_LIMIT = 12, PREFETCH_DISTANCE = 8, SMALLEST_SHARED_RANGE = 4096 };
+#include <string.h>
+
+enum { INSERTION_LIMIT = 12, PREFETCH_DISTANCE = 12, SMALLEST_SHARED_RANGE = 4096 };
+
+/* The top bits of a key are the stretch for a stack that is not above the sample, and otherwise
+ * twice LONGEST_STRETCH less the stretch. */
+enum { STRETCH_SHIFT = 56, LONGEST_STRETCH = 127 };
 
 /* Stacks that agree in their first `depth` locations. */
 struct range {
@@ -26,21 +34,46 @@ struct sorter {
   range_list *next; /* One for each worker. */
 };
 
-static void fill_keys(const struct sorter *sorter, struct range range) {
-  const struct heap_context *list = sorter->contexts->list.items;
-  const uint32_t *locations = sorter->contexts->locations.items + range.depth;
-  unsigned bits = sorter->bits;
-  for (size_t i = 0; i < range.count; i++) {
-    if (i + ((size_t)2 * PREFETCH_DISTANCE) < range.count) {
-      __builtin_prefetch(&list[range.items[i + ((size_t)2 * PREFETCH_DISTANCE)].index]);
-      __builtin_prefetch(locations + list[range.items[i + PREFETCH_DISTANCE].index].start);
+/* A place in a range, scattered so that no ordinary order of input is slow. */
+static size_t sample_place(struct range range, uint64_t salt) {
+  uint64_t state = (range.count + range.depth + (salt << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+  return (state >> 32) * range.count >> 32;
+}
+
+static inline struct stack rest_of(const struct sorter *sorter, struct range range, size_t place) {
+  struct stack stack = heap_context_stack(sorter->contexts, range.items[place].index);
+  return (struct stack){stack.locations + range.depth, stack.depth - range.depth};
+}
+
+static inline uint64_t key_of(const struct sorter *sorter, struct stack stack,
+                              struct stack sample) {
+  uint32_t stretch = stack_shared_depth(stack, sample);
+  unsigned taken = MIN(stack.depth - stretch, sorter->per_key);
+  uint64_t key = 0;
+  for (unsigned k = 0; k < taken; k++)
+    key = key << sorter->bits | (stack.locations[stretch + k] + 1);
+  key <<= sorter->bits * (sorter->per_key - taken);
+  uint64_t leaves_to = key >> (sorter->bits * (sorter->per_key - 1));
+  uint64_t sample_goes_to = stretch < sample.depth ? sample.locations[stretch] + 1 : 0;
+  uint64_t side = leaves_to > sample_goes_to ? (2 * LONGEST_STRETCH) - stretch : stretch;
+  return side << STRETCH_SHIFT | key;
+}
+
+static void fill_keys(const struct sorter *shared, struct range range, size_t start, size_t end) {
+  const struct sorter sorter = {shared->contexts, shared->bits, shared->per_key, .next = NULL};
+  struct stack sample = rest_of(&sorter, range, sample_place(range, 0));
+  sample.depth = MIN(sample.depth, (uint32_t)LONGEST_STRETCH);
+  for (size_t i = start; i < end + PREFETCH_DISTANCE; i++) {
+    if (i + PREFETCH_DISTANCE < end)
+      __builtin_prefetch(&sorter.contexts->list.items[range.items[i + PREFETCH_DISTANCE].index]);
+    if (i < end) {
+      struct stack ahead = rest_of(&sorter, range, i);
+      __builtin_prefetch(ahead.locations);
+      __builtin_prefetch(ahead.locations + MIN(ahead.depth, 12U));
     }
-    struct heap_context context = list[range.items[i].index];
-    unsigned taken = MIN(context.depth - range.depth, sorter->per_key);
-    uint64_t key = 0;
-    for (unsigned k = 0; k < taken; k++)
-      key = key << bits | (locations[context.start + k] + 1);
-    range.items[i].key = taken ? key << (bits * (sorter->per_key - taken)) : 0;
+    if (i >= start + PREFETCH_DISTANCE)
+      range.items[i - PREFETCH_DISTANCE].key =
+          key_of(&sorter, rest_of(&sorter, range, i - PREFETCH_DISTANCE), sample);
   }
 }
 
@@ -48,9 +81,11 @@ static void fill_keys(const struct sorter *sorter, struct range range) {
 static void descend(const struct sorter *sorter, struct range equal, range_list *pending) {
   if (equal.count < 2)
     return;
-  if (equal.items[0].key << (64 - sorter->bits)) {
-    vec_push(pending,
-             (struct range){equal.items, equal.count, equal.depth + sorter->per_key, false});
+  uint64_t key = equal.items[0].key;
+  if (key << (64 - sorter->bits)) {
+    uint32_t side = (uint32_t)(key >> STRETCH_SHIFT);
+    uint32_t depth = equal.depth + MIN(side, (2 * LONGEST_STRETCH) - side) + sorter->per_key;
+    vec_push(pending, (struct range){equal.items, equal.count, depth, false});
     return;
   }
   for (size_t i = 1; i < equal.count; i++)
@@ -78,29 +113,28 @@ static void sort_by_insertion(const struct sorter *sorter, struct range range,
 static size_t partition(struct sorted_stack *items, size_t count, uint64_t limit) {
   size_t low = 0;
   for (size_t i = 0; i < count; i++) {
-    struct sorted_stack item = items[i];
-    items[i] = items[low];
-    items[low] = item;
-    low += item.key <= limit;
+    /* Whole copies: a load that spans several recent stores would stall. */
+    bool is_low = items[i].key <= limit;
+    uint8_t item[sizeof *items];
+    memcpy(item, &items[i], sizeof item);
+    memmove(&items[i], &items[low], sizeof item);
+    memcpy(&items[low], item, sizeof item);
+    low += is_low;
   }
   return low;
 }
 
-/* The median of three keys from scattered places, so that no ordinary order of input is slow. */
 static uint64_t choose_pivot(struct range range) {
   uint64_t keys[3];
-  uint64_t state = range.count + range.items[0].index;
-  for (size_t i = 0; i < COUNT_OF(keys); i++) {
-    state = (state + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    keys[i] = range.items[(state >> 32) * range.count >> 32].key;
-  }
+  for (size_t i = 0; i < COUNT_OF(keys); i++)
+    keys[i] = range.items[sample_place(range, i + 1)].key;
   return MAX(MIN(keys[0], keys[1]), MIN(MAX(keys[0], keys[1]), keys[2]));
 }
 
 /* Splits a range into parts that are in order among themselves. */
 static void split(const struct sorter *sorter, struct range range, range_list *pending) {
   if (!range.has_keys)
-    fill_keys(sorter, range);
+    fill_keys(sorter, range, 0, range.count);
   if (range.count <= INSERTION_LIMIT) {
     sort_by_insertion(sorter, range, pending);
     return;
@@ -133,6 +167,14 @@ static void sort_task(void *context, size_t index, unsigned worker) {
   vec_deinit(&pending);
 }
 
+static void fill_task(void *context, size_t index, unsigned worker) {
+  (void)worker;
+  const struct sorter *sorter = context;
+  struct range range = sorter->current.items[0];
+  size_t start = index * SMALLEST_SHARED_RANGE;
+  fill_keys(sorter, range, start, MIN(start + SMALLEST_SHARED_RANGE, range.count));
+}
+
 static int compare_sizes(const void *a, const void *b) {
   return COMPARE(((const struct range *)b)->count, ((const struct range *)a)->count);
 }
@@ -153,11 +195,16 @@ struct sorted_stack *stack_sort(const struct heap_contexts *contexts, size_t loc
       .share_above = MAX(count / threads / 8, (size_t)SMALLEST_SHARED_RANGE),
       .next = memory_zeroed(threads, sizeof(range_list)),
   };
-  sorter.per_key = 64 / sorter.bits;
+  sorter.per_key = STRETCH_SHIFT / sorter.bits;
   if (count > 1)
     vec_push(&sorter.current, (struct range){items, count, 0, false});
   while (sorter.current.count) {
     vec_sort(&sorter.current, compare_sizes);
+    struct range *largest = sorter.current.items;
+    if (!largest->has_keys && largest->count > sorter.share_above) {
+      parallel_for(threads, howmany(largest->count, SMALLEST_SHARED_RANGE), fill_task, &sorter);
+      largest->has_keys = true;
+    }
     parallel_for(threads, sorter.current.count, sort_task, &sorter);
     sorter.current.count = 0;
     for (range_list *next = sorter.next; next < sorter.next + threads; next++) {
