@@ -32,7 +32,7 @@ static struct error *open_next_table(struct session *session, struct binary *bin
     struct symbolizer *symbolizer;
     if ((err = session_symbolizer(session, binary, &symbolizer)))
       return err;
-    const struct object *debug = binary->object;
+    const struct object *debug = symbolizer_debug_object(symbolizer);
     if (debug && debug != binary->object)
       err = unwind_table_open(debug, UNWIND_DEBUG_FRAME, table);
   } else {

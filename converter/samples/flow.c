@@ -140,7 +140,7 @@ static struct binary *locate(const struct images *images, uint32_t site, uint64_
 static void commit_flows(struct flow_loader *loader, const struct images *images, uint32_t weight) {
   uint64_t addr, other;
   for (uint32_t site = 0; site < loader->site_samples.count; site++) {
-    uint64_t count = scale_count(loader->site_samples.items[site], weight);
+    uint64_t count = multiply_saturating(loader->site_samples.items[site], weight);
     struct binary *binary = count ? locate(images, site, &addr) : NULL;
     if (binary)
       add_flow(loader->set, binary, (struct flow){addr, addr, count, FLOW_SAMPLE});
@@ -148,7 +148,7 @@ static void commit_flows(struct flow_loader *loader, const struct images *images
   }
   for (size_t i = 0; i < loader->step_counts.count; i++) {
     const struct step *step = (const void *)loader->steps.keys.items[i].data;
-    uint64_t count = scale_count(loader->step_counts.items[i], weight);
+    uint64_t count = multiply_saturating(loader->step_counts.items[i], weight);
     struct binary *binary = locate(images, step->to, &addr);
     if (!binary)
       continue;

@@ -31,20 +31,9 @@ static const char *without_deleted_mark(struct arena *arena, const char *path) {
   return arena_copy(arena, path, length - mark);
 }
 
-/* A separate debug file has none, and its offsets are not those of the file that was mapped. */
-static bool has_code(const struct object *object) {
-  size_t count;
-  const struct object_segment *segments = object_segments(object, &count);
-  for (size_t i = 0; i < count; i++) {
-    if (segments[i].executable && segments[i].file_size == segments[i].memory_size)
-      return true;
-  }
-  return false;
-}
-
 /* `binary` may be null. */
 static bool settle(struct search *search, struct binary *binary, enum image_match match) {
-  if (!binary || !has_code(binary->object))
+  if (!binary || !binary_has_code(binary))
     return false;
   search->image->binary = binary;
   search->image->match = match;

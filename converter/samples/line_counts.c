@@ -107,13 +107,13 @@ static void add_instructions(struct builder *builder) {
     if (!instruction->is_reported)
       continue;
     uint32_t line =
-        place_instruction(builder, i, scale_count(instruction->count, instruction->length));
+        place_instruction(builder, i, multiply_saturating(instruction->count, instruction->length));
     if (line == NO_INDEX)
       continue;
     const struct source_frame *frame = builder->chains[i].frames;
     uint64_t *count = &builder->profile->lines.items[line].count;
     *count =
-        MAX(*count, scale_count(instruction->count, unpack(builder, frame->discriminator).factor));
+        MAX(*count, multiply_saturating(instruction->count, unpack(builder, frame->discriminator).factor));
     uint64_t *tally = frame->start_line ? &builder->with_start_line : &builder->without_start_line;
     *tally = add_saturating(*tally, instruction->count);
   }
@@ -197,9 +197,10 @@ struct error *line_counts_build(struct session *session, const struct binary_flo
   struct error *err = session_symbolizer(session, flows->binary, &symbolizer);
   if (err)
     return err;
+  const struct object *debug = symbolizer_debug_object(symbolizer);
   uint64_t mark_addr;
   profile->has_flow_sensitive_discriminators =
-      named_symbol_find(object, "__llvm_fs_discriminator__", &mark_addr);
+      debug && named_symbol_find(debug, "__llvm_fs_discriminator__", &mark_addr);
   struct builder builder = {.profile = profile};
   if (!(err = listing_init(&builder.listing, flows, symbolizer)) &&
       !(err = resolve_instructions(&builder, symbolizer))) {

@@ -29,7 +29,7 @@ static struct listed_range *range_at(const struct listing *listing, uint64_t elf
 
 const struct source_function *listing_entry_at(const struct listing *listing, uint64_t elf_addr) {
   const struct listed_range *range = range_at(listing, elf_addr);
-  return range && range->function->entry_addr == elf_addr ? range->function : NULL;
+  return range && range->function && range->function->entry_addr == elf_addr ? range->function : NULL;
 }
 
 static int compare_with_instruction(const void *key, const void *item) {
@@ -45,46 +45,64 @@ uint32_t listing_instruction_at(const struct listing *listing, uint64_t elf_addr
   return found ? (uint32_t)(found - all) : NO_INDEX;
 }
 
-static void collect_ranges(struct listing *listing, const struct source_function *functions,
-                           size_t count) {
-  for (const struct source_function *function = functions; function < functions + count;
-       function++) {
-    for (uint32_t i = 0; function->name && i < function->range_count; i++)
-      vec_push(&listing->ranges, (struct listed_range){.start = function->ranges[i].start,
-                                                       .end = function->ranges[i].end,
-                                                       .function = function});
+/* Ranges come in the order of their starts. */
+static void append_range(struct listing *listing, struct listed_range range) {
+  enum { LONGEST_GAP = 4096 };
+  if (listing->ranges.count) {
+    struct listed_range *last = &listing->ranges.items[listing->ranges.count - 1];
+    if (last->start == range.start)
+      return;
+    uint64_t end = last->end = MIN(last->end, range.start);
+    if (end < range.start && range.start - end <= LONGEST_GAP)
+      vec_push(&listing->ranges, (struct listed_range){.start = end, .end = range.start});
   }
-  vec_sort(&listing->ranges, compare_ranges);
-  size_t kept = 0;
-  for (size_t i = 0; i < listing->ranges.count; i++) {
-    struct listed_range range = listing->ranges.items[i];
-    struct listed_range *last = kept ? &listing->ranges.items[kept - 1] : NULL;
-    if (range.start >= range.end || (last && last->start == range.start))
-      continue;
-    if (last)
-      last->end = MIN(last->end, range.start);
-    listing->ranges.items[kept++] = range;
-  }
-  listing->ranges.count = kept;
+  vec_push(&listing->ranges, range);
 }
 
-/* Numbers the names of the functions that were hit, in all their ranges. Gives how many there are.
- */
-static size_t number_hit_names(struct listing *listing, const struct binary_flows *flows) {
-  struct interner names = {0};
-  for (size_t i = 0; i < flows->flows.count; i++) {
-    const uint64_t ends[] = {flows->flows.items[i].from, flows->flows.items[i].to};
-    for (size_t k = 0; k < COUNT_OF(ends); k++) {
-      struct listed_range *range = range_at(listing, ends[k]);
-      if (!range || range->is_hit)
-        continue;
-      range->is_hit = true;
-      interner_string(&names, range->function->name);
+static void collect_ranges(struct listing *listing, const struct source_function *functions,
+                           size_t count) {
+  VEC(struct listed_range) all = {0};
+  for (const struct source_function *function = functions; function < functions + count;
+       function++) {
+    for (uint32_t i = 0; function->name && i < function->range_count; i++) {
+      struct addr_range range = function->ranges[i];
+      if (range.start < range.end)
+        vec_push(&all, (struct listed_range){range.start, range.end, .function = function});
     }
   }
+  vec_sort(&all, compare_ranges);
+  for (size_t i = 0; i < all.count; i++)
+    append_range(listing, all.items[i]);
+  vec_deinit(&all);
+}
+
+/* Code can run on into the next function. A run over many must come from a damaged branch stack,
+ * and is not worth decoding all of them. */
+static void mark_hits(struct listing *listing, const struct binary_flows *flows) {
+  enum { LONGEST_RUN = 4 };
+  for (size_t i = 0; i < flows->flows.count; i++) {
+    const struct flow *flow = &flows->flows.items[i];
+    struct listed_range *first = range_at(listing, flow->from);
+    struct listed_range *last = flow->kind == FLOW_RUN ? range_at(listing, flow->to) : first;
+    if (!first || !last || last - first > LONGEST_RUN)
+      continue;
+    while (first <= last)
+      first++->is_hit = true;
+  }
+}
+
+/* Numbers the names of the functions that were hit, and gives how many there are. */
+static size_t number_hit_names(struct listing *listing) {
+  struct interner names = {0};
   for (size_t i = 0; i < listing->ranges.count; i++) {
-    const char *name = listing->ranges.items[i].function->name;
-    listing->ranges.items[i].name = interner_find(&names, name, strlen(name));
+    const struct listed_range *range = &listing->ranges.items[i];
+    if (range->is_hit && range->function)
+      interner_string(&names, range->function->name);
+  }
+  for (size_t i = 0; i < listing->ranges.count; i++) {
+    struct listed_range *range = &listing->ranges.items[i];
+    const char *name = range->function ? range->function->name : NULL;
+    range->name = name ? interner_find(&names, name, strlen(name)) : NO_INDEX;
   }
   size_t count = names.keys.count;
   interner_deinit(&names);
@@ -100,7 +118,7 @@ static struct error *decode_ranges(struct listing *listing, const struct object 
   uint64_t addr = 0;
   for (size_t i = 0; i < listing->ranges.count; i++) {
     struct listed_range *range = &listing->ranges.items[i];
-    if (range->name == NO_INDEX)
+    if (!range->is_hit && range->name == NO_INDEX)
       continue;
     barriers += addr != range->start;
     uint64_t end = MIN(range->end, range->start + object_code_at(object, range->start).size);
@@ -140,11 +158,12 @@ static void count_instructions(struct listing *listing, const struct binary_flow
     const struct flow *flow = &flows->flows.items[i];
     if (flow->kind == FLOW_BRANCH)
       continue;
-    bool is_placed = place_flow(listing, flow, changes);
-    uint64_t *tally = is_placed ? &listing->placed : &listing->unplaced;
-    *tally = add_saturating(*tally, flow->count);
     const struct listed_range *range = range_at(listing, flow->from);
-    if (range && (is_placed || flow->kind == FLOW_SAMPLE))
+    bool in_function = range && range->function;
+    bool is_placed = place_flow(listing, flow, changes);
+    uint64_t *tally = is_placed && in_function ? &listing->placed : &listing->unplaced;
+    *tally = add_saturating(*tally, flow->count);
+    if (in_function && (is_placed || flow->kind == FLOW_SAMPLE))
       name_ran[range->name] = true;
   }
   uint128 count = 0;
@@ -155,7 +174,7 @@ static void count_instructions(struct listing *listing, const struct binary_flow
       range++;
     count += changes[i];
     instruction->count = (uint64_t)MIN(count, (uint128)UINT64_MAX);
-    instruction->is_reported = count || name_ran[range->name];
+    instruction->is_reported = count || (range->name != NO_INDEX && name_ran[range->name]);
   }
   free(changes);
   free(name_ran);
@@ -170,7 +189,8 @@ struct error *listing_init(struct listing *listing, const struct binary_flows *f
   if (err)
     return err;
   collect_ranges(listing, functions, function_count);
-  size_t name_count = number_hit_names(listing, flows);
+  mark_hits(listing, flows);
+  size_t name_count = number_hit_names(listing);
   if (!(err = decode_ranges(listing, flows->binary->object)))
     count_instructions(listing, flows, name_count);
   return err;

@@ -4,12 +4,12 @@
 
 #include "converter/samples/flow.h"
 
-/* One range of one function. */
+/* One range of one function, or a short gap between two. */
 struct listed_range {
   uint64_t start, end;
-  const struct source_function *function;
-  uint32_t name; /* Functions of one name share a profile; NO_INDEX unless one was hit. */
-  bool is_hit;   /* Some flow has an end in it. */
+  const struct source_function *function; /* Null for a gap. */
+  uint32_t name; /* Functions of one name share a profile; NO_INDEX unless one of them was hit. */
+  bool is_hit;   /* Some flow touches it. */
 };
 
 struct listed_instruction {

@@ -17,6 +17,3 @@ struct sample_options {
 
 void sample_options_deinit(struct sample_options *options);
 
-static inline uint64_t scale_count(uint64_t count, uint64_t times) {
-  return (uint64_t)MIN((uint128)count * times, (uint128)UINT64_MAX);
-}

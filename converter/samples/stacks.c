@@ -147,7 +147,7 @@ static void move_to_result(struct stack_loader *loader, struct replay *replay, u
       key->items[k] = locations[words[count - k]];
     stack_set_add(
         &loader->result, key->items, count,
-        (struct weight){scale_count(weight.samples, times), scale_count(weight.period, times)});
+        (struct weight){multiply_saturating(weight.samples, times), multiply_saturating(weight.period, times)});
   }
   free(locations);
 }
