@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import cycle, islice
 
 from .. import heap_workloads as workloads
 from ..heap_workloads import PROFDATA, Workload
 from ..model import Bench, Benchmark, Case, Command, Word
 
 Source = Callable[[], Workload]
+
+# A corpus's program whose runs are all this short also stands in for thousands of runs.
+SHORT_RUN_BYTES = 2_000_000
 
 # Our options, and llvm-profdata's for the same output where it has any.
 OUTPUTS: dict[str, tuple[list[str], list[str] | None]] = {
@@ -33,14 +37,18 @@ def _convert(bench: Bench, source: Source) -> Case:
     )
 
 
-def _many_files(bench: Bench, count: int) -> Case:
-    workload, sample = workloads.many_files(bench, count), workloads.many_files(bench, 20)
+def _many_files(bench: Bench, source: Callable[[int], Workload], count: int) -> Case:
+    workload, sample = source(count), source(20)
     return Case(
         Command(_merge(bench.profconv, workload.arguments).argv, open_files=256),
         _merge(PROFDATA, sample.arguments),
         workload.raws,
         peer_repeats=count / len(sample.raws),
     )
+
+
+def _repeated(workload: Workload, count: int) -> Workload:
+    return Workload(workload.binaries, list(islice(cycle(workload.raws), count)))
 
 
 def _many_binaries(bench: Bench, count: int) -> Case:
@@ -104,8 +112,13 @@ def benchmarks(bench: Bench) -> Iterator[Benchmark]:
     for name, workload in workloads.from_corpora(bench).items():
         source = partial(Workload, workload.binaries, workload.raws)
         yield Benchmark(f"heap/corpus/{name}", partial(_convert, bench, source))
+        sizes = [raw.stat().st_size for raw in workload.raws]
+        if len(sizes) > 1 and max(sizes) < SHORT_RUN_BYTES:
+            again = partial(_many_files, bench, partial(_repeated, workload))
+            yield from _ten_times(f"corpus/{name}", 200, again)
 
-    yield from _ten_times("files", 200, partial(_many_files, bench))
+    runs = partial(workloads.many_files, bench)
+    yield from _ten_times("files", 200, partial(_many_files, bench, runs))
     yield from _ten_times("binaries", 4, partial(_many_binaries, bench))
     yield from _ten_times(
         "depth", 25, lambda depth: _convert(bench, partial(workloads.deep_stacks, bench, depth))
