@@ -169,7 +169,8 @@ static void apply_symbol(struct symbolizer *symbolizer, uint64_t elf_addr,
   if (!symbol)
     return;
   if (!chain->count) {
-    chain->frames = arena_array(&symbolizer->chain_arena, 1, sizeof *chain->frames);
+    struct source_frame frame = {.file = overrides ? symbol->file : NULL};
+    chain->frames = arena_copy(&symbolizer->chain_arena, &frame, sizeof frame);
     chain->count = 1;
   }
   /* The frames are the symbolizer's own, and shared only by equal addresses. */
@@ -177,8 +178,6 @@ static void apply_symbol(struct symbolizer *symbolizer, uint64_t elf_addr,
   outermost->name = symbol->name;
   outermost->named_by_symbol = true;
   outermost->start_addr = symbol->elf_addr;
-  if (overrides && !outermost->file)
-    outermost->file = symbol->file;
 }
 
 struct error *symbolizer_resolve(struct symbolizer *symbolizer, const uint64_t *elf_addrs,

@@ -65,6 +65,7 @@ struct frame_chain {
   const struct source_frame *frames; /* Innermost first. */
   uint32_t count;
   enum chain_status status;
+  bool unit_has_start_lines; /* False for a unit that was built with plain -gmlt. */
 };
 
 struct symbolizer;

@@ -59,97 +59,113 @@ static uint8_t kind_of(uint64_t tag, uint32_t fields) {
   return fields & 1U << FIELD_DECLARATION ? 0 : ENTRY_ABSTRACT;
 }
 
-struct step_list {
-  struct abbrev_step steps[MAX_ATTRIBUTES];
-  uint16_t count;
-  uint32_t gap;
+struct abbrev {
+  struct abbrev_outline outline;
+  struct abbrev_steps reads;
+  uint32_t fields; /* A bit for each that it has. */
 };
 
-static void add_step(struct step_list *list, struct abbrev_step step) {
-  if (step.field == FIELD_NONE && step.form.layout <= LAYOUT_MAX_FIXED) {
-    list->gap += step.form.layout;
-    return;
+static void extend_outline(struct abbrev_outline *outline, uint8_t layout) {
+  bool is_number = layout == LAYOUT_ULEB || layout == LAYOUT_SLEB || layout == LAYOUT_BLOCK;
+  if (layout <= LAYOUT_MAX_FIXED) {
+    outline->fixed_size += layout;
+  } else if (is_number && outline->shape == SHAPE_FIXED) {
+    outline->shape = SHAPE_ONE_NUMBER;
+    outline->number_pos = outline->fixed_size;
+    outline->block_mask = layout == LAYOUT_BLOCK ? UINT8_MAX : 0;
+  } else {
+    outline->shape = SHAPE_OTHER;
   }
-  step.gap = list->gap;
-  list->gap = 0;
-  list->steps[list->count++] = step;
 }
 
-static const struct abbrev_step *keep_steps(struct arena *arena, const struct step_list *list) {
-  return list->count ? arena_copy(arena, list->steps, list->count * sizeof *list->steps) : NULL;
-}
-
-/* Reads what follows a code, and compiles it unless `abbrev` is null. */
-static void read_declaration(struct cursor *c, struct dwarf_encoding encoding, struct arena *arena,
-                             struct abbrev *abbrev) {
-  uint64_t tag = cursor_uleb(c);
-  bool has_children = cursor_u8(c) == DW_CHILDREN_yes;
-  struct step_list reads;
-  struct step_list skips;
-  reads.count = skips.count = 0;
-  reads.gap = skips.gap = 0;
-  uint32_t fields = 0;
+/* Reads what follows a code. The steps go into `steps`, which has room for MAX_ATTRIBUTES. */
+static struct abbrev read_declaration(struct cursor *from, struct dwarf_encoding encoding,
+                                      struct abbrev_step *steps) {
+  struct cursor c = *from;
+  uint64_t tag = cursor_uleb(&c);
+  struct abbrev abbrev = {.outline.depth_change = cursor_u8(&c) == DW_CHILDREN_yes ? 1 : 0,
+                          .reads.items = steps};
   for (unsigned count = 0;; count++) {
-    uint64_t attribute = cursor_uleb(c);
-    uint64_t dw_form = cursor_uleb(c);
+    uint64_t attribute = cursor_uleb(&c);
+    uint64_t dw_form = cursor_uleb(&c);
     if (!attribute && !dw_form)
       break;
     if (count == MAX_ATTRIBUTES) {
-      c->failed = true;
-      return;
+      c.failed = true;
+      break;
     }
-    struct abbrev_step step = {.form = form_describe(dw_form, encoding)};
+    struct abbrev_step step = {.gap = abbrev.reads.gap, .form = form_describe(dw_form, encoding)};
     if (dw_form == DW_FORM_implicit_const)
-      step.implicit_const = (uint64_t)cursor_sleb(c);
-    add_step(&skips, step);
+      step.implicit_const = (uint64_t)cursor_sleb(&c);
     enum field field = field_of(attribute);
-    step.field = fields & 1U << field ? FIELD_NONE : (uint8_t)field;
-    fields |= 1U << field;
-    add_step(&reads, step);
+    step.field = abbrev.fields & 1U << field ? FIELD_NONE : (uint8_t)field;
+    abbrev.fields |= 1U << field;
+    extend_outline(&abbrev.outline, step.form.layout);
+    if (step.field == FIELD_NONE && step.form.layout <= LAYOUT_MAX_FIXED) {
+      abbrev.reads.gap += step.form.layout;
+    } else {
+      steps[abbrev.reads.count++] = step;
+      abbrev.reads.gap = 0;
+    }
   }
-  if (abbrev)
-    *abbrev = (struct abbrev){.reads = keep_steps(arena, &reads),
-                              .skips = keep_steps(arena, &skips),
-                              .read_gap = reads.gap,
-                              .skip_gap = skips.gap,
-                              .read_count = reads.count,
-                              .skip_count = skips.count,
-                              .kind = kind_of(tag, fields),
-                              .depth_change = has_children ? 1 : 0};
+  abbrev.outline.kind = kind_of(tag, abbrev.fields);
+  *from = c;
+  return abbrev;
+}
+
+static struct abbrev_steps keep_steps(struct arena *arena, struct abbrev_steps steps) {
+  steps.items = arena_copy_vec(arena, &steps);
+  return steps;
 }
 
 bool abbrev_find(struct dwarf_reader *reader, struct cursor c, struct dwarf_encoding encoding,
-                 uint64_t code, struct abbrev *abbrev) {
+                 uint64_t code, struct abbrev_steps *reads) {
   size_t start = c.pos;
+  struct abbrev_step steps[MAX_ATTRIBUTES];
   uint64_t found;
-  do {
-    found = cursor_uleb(&c);
-    if (found)
-      read_declaration(&c, encoding, &reader->arena, found == code ? abbrev : NULL);
-  } while (found && found != code);
+  while ((found = cursor_uleb(&c))) {
+    struct abbrev abbrev = read_declaration(&c, encoding, steps);
+    if (found == code) {
+      *reads = keep_steps(&reader->arena, abbrev.reads);
+      break;
+    }
+  }
   return reader_spend(reader, c.pos - start) && found && !c.failed;
 }
 
 static struct abbrev_table read_table(struct dwarf_reader *reader, struct cursor c,
                                       struct dwarf_encoding encoding) {
   size_t start = c.pos;
-  VEC(struct abbrev) by_code = {0};
-  vec_push(&by_code, (struct abbrev){.depth_change = -1});
+  struct abbrev_step steps[MAX_ATTRIBUTES];
+  VEC(struct abbrev_outline) outlines = {0};
+  VEC(struct abbrev_steps) reads = {0};
+  vec_push(&outlines, (struct abbrev_outline){.depth_change = -1});
+  vec_push(&reads, (struct abbrev_steps){0});
+  uint32_t fields = 0;
   while (cursor_left(&c)) {
     uint64_t code = cursor_uleb(&c);
     c.failed |= code > MAX_CODE;
     if (!code || c.failed)
       break;
-    while (by_code.count <= code)
-      vec_push(&by_code, (struct abbrev){.kind = ENTRY_UNDEFINED});
-    struct abbrev *abbrev = &by_code.items[code];
-    read_declaration(&c, encoding, &reader->arena, abbrev->kind == ENTRY_UNDEFINED ? abbrev : NULL);
+    while (outlines.count <= code) {
+      vec_push(&outlines, (struct abbrev_outline){.shape = SHAPE_UNDEFINED});
+      vec_push(&reads, (struct abbrev_steps){0});
+    }
+    struct abbrev abbrev = read_declaration(&c, encoding, steps);
+    if (outlines.items[code].shape != SHAPE_UNDEFINED)
+      continue;
+    outlines.items[code] = abbrev.outline;
+    reads.items[code] = keep_steps(&reader->arena, abbrev.reads);
+    fields |= abbrev.fields;
   }
-  size_t size = by_code.count * sizeof *by_code.items;
   struct abbrev_table table = {0};
-  if (reader_spend(reader, c.pos - start + size) && !c.failed)
-    table = (struct abbrev_table){arena_copy(&reader->arena, by_code.items, size), by_code.count};
-  vec_deinit(&by_code);
+  if (reader_spend(reader, c.pos - start + (reads.count * sizeof *reads.items)) && !c.failed)
+    table = (struct abbrev_table){.outlines = arena_copy_vec(&reader->arena, &outlines),
+                                  .reads = arena_copy_vec(&reader->arena, &reads),
+                                  .count = outlines.count,
+                                  .has_decl_lines = fields & 1U << FIELD_DECL_LINE};
+  vec_deinit(&outlines);
+  vec_deinit(&reads);
   return table;
 }
 

@@ -35,30 +35,47 @@ enum field {
 
 /* Pass over `gap` bytes, then read a value. */
 struct abbrev_step {
-  uint32_t gap;
+  uint16_t gap;
   struct form form;
   uint8_t field;
   uint64_t implicit_const;
 };
 
 enum entry_kind {
-  ENTRY_FUNCTION = 1 << 0,  /* A subprogram with addresses. */
-  ENTRY_ABSTRACT = 1 << 1,  /* One that is defined without any. */
-  ENTRY_INLINED = 1 << 2,   /* An inlined subroutine. */
-  ENTRY_UNDEFINED = 1 << 3, /* No abbreviation has this code. */
+  ENTRY_FUNCTION = 1 << 0, /* A subprogram with addresses. */
+  ENTRY_ABSTRACT = 1 << 1, /* One that is defined without any. */
+  ENTRY_INLINED = 1 << 2,  /* An inlined subroutine. */
+
 };
 
-struct abbrev {
-  const struct abbrev_step *reads, *skips;
-  uint32_t read_gap, skip_gap; /* The bytes left after the last step of each. */
-  uint16_t read_count, skip_count;
+enum entry_shape {
+  SHAPE_FIXED,
+  SHAPE_ONE_NUMBER, /* Only one LEB128 number varies in size, or one block that it precedes. */
+  SHAPE_OTHER,
+  SHAPE_UNDEFINED, /* No abbreviation has this code. */
+};
+
+/* All that is needed to pass over most entries. */
+struct abbrev_outline {
+  uint16_t fixed_size; /* Of the attributes, less what varies; exact unless SHAPE_OTHER. */
+  uint16_t number_pos; /* Among the attributes. */
+  uint8_t block_mask;  /* All ones if the number is the size of a block. */
+  uint8_t shape;
   uint8_t kind;        /* An entry_kind, or 0 for any other entry. */
   int8_t depth_change; /* 1 if it has children; -1 for code 0, which ends them. */
 };
 
+struct abbrev_steps {
+  const struct abbrev_step *items;
+  uint16_t count;
+  uint16_t gap; /* The bytes left after the last. */
+};
+
 struct abbrev_table {
-  const struct abbrev *by_code;
-  size_t count; /* 0 if the table is damaged. */
+  const struct abbrev_outline *outlines;
+  const struct abbrev_steps *reads; /* Both by code. */
+  size_t count;                     /* 0 if the table is damaged. */
+  bool has_decl_lines;              /* Line tables alone, as from -gmlt, have none. */
 };
 
 /* The table that starts at `c`. Units that share one get the same result from a reader. */
@@ -67,4 +84,4 @@ const struct abbrev_table *abbrev_table_get(struct dwarf_reader *reader, struct 
 
 /* Compiles only the abbreviation with `code`, for units of which just the root entry is wanted. */
 bool abbrev_find(struct dwarf_reader *reader, struct cursor c, struct dwarf_encoding encoding,
-                 uint64_t code, struct abbrev *abbrev);
+                 uint64_t code, struct abbrev_steps *reads);

@@ -81,13 +81,12 @@ static void read_lists(struct dwarf_reader *reader, const struct dwarf_unit *uni
 }
 
 static const struct line_advance *tabulate_special_opcodes(struct arena *arena,
-                                                           const struct line_header *header,
-                                                           int8_t line_base, uint8_t line_range) {
+                                                           const struct line_header *header) {
   struct line_advance *advances = arena_array(arena, UINT8_MAX + 1, sizeof *advances);
   for (unsigned step = 0; header->opcode_base + step <= UINT8_MAX; step++)
     advances[header->opcode_base + step] =
-        (struct line_advance){step / line_range * header->minimum_instruction_length,
-                              (uint32_t)(line_base + (int)(step % line_range))};
+        (struct line_advance){step / header->line_range,
+                              (uint32_t)(header->line_base + (int)(step % header->line_range))};
   return advances;
 }
 
@@ -111,12 +110,12 @@ static bool read_header(struct dwarf_reader *reader, const struct dwarf_unit *un
   if (version >= 4)
     cursor_u8(&c); /* maximum_operations_per_instruction, which is 1 except for VLIW machines. */
   cursor_u8(&c);   /* default_is_stmt */
-  int8_t line_base = (int8_t)cursor_u8(&c);
-  uint8_t line_range = cursor_u8(&c);
+  header->line_base = (int8_t)cursor_u8(&c);
+  header->line_range = cursor_u8(&c);
   header->opcode_base = cursor_u8(&c);
-  if (!line_range || !header->opcode_base)
+  if (!header->line_range || !header->opcode_base)
     return false;
-  header->special = tabulate_special_opcodes(&reader->arena, header, line_base, line_range);
+  header->special = tabulate_special_opcodes(&reader->arena, header);
   header->standard_opcode_lengths = cursor_take(&c, header->opcode_base - 1U);
   read_lists(reader, unit, &c, encoding, header);
   return reader_spend(reader, c.pos - offset) && !c.failed && !reader->problem;

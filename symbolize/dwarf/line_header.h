@@ -12,14 +12,15 @@ struct line_file {
 
 /* What a special opcode adds. */
 struct line_advance {
-  uint32_t addr;
-  uint32_t line; /* A step back wraps around. */
+  uint32_t instructions;
+  uint32_t lines; /* A step back wraps around. */
 };
 
 struct line_header {
   bool damaged;
   uint8_t version;
-  uint8_t minimum_instruction_length, opcode_base;
+  uint8_t minimum_instruction_length, line_range, opcode_base;
+  int8_t line_base;
   const struct line_advance *special;     /* By opcode. */
   const uint8_t *standard_opcode_lengths; /* From opcode 1. */
   struct cursor program;

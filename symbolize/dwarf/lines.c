@@ -2,8 +2,6 @@
 
 #include <dwarf.h>
 
-enum { ROWS_PER_CHECKPOINT = 16 };
-
 struct line_checkpoint {
   struct line_row row;
   size_t next_pos; /* In the program, just past the opcode that gave the row. */
@@ -36,8 +34,8 @@ next_row(const struct line_header *header, struct cursor *c, struct line_row *ro
   while (cursor_left(c)) {
     uint8_t opcode = cursor_u8(c);
     if (opcode >= header->opcode_base) {
-      row->addr += header->special[opcode].addr;
-      row->line += header->special[opcode].line;
+      row->addr += header->special[opcode].instructions * unit_size;
+      row->line += header->special[opcode].lines;
       return LINE_ROW;
     }
     switch (opcode) {
@@ -60,9 +58,11 @@ next_row(const struct line_header *header, struct cursor *c, struct line_row *ro
       row->column = (uint32_t)cursor_uleb(c);
       break;
     case DW_LNS_negate_stmt:
+    case DW_LNS_set_prologue_end:
+    case DW_LNS_set_epilogue_begin:
       break;
     case DW_LNS_const_add_pc:
-      row->addr += header->special[UINT8_MAX].addr;
+      row->addr += header->special[UINT8_MAX].instructions * unit_size;
       break;
     case DW_LNS_fixed_advance_pc:
       row->addr += cursor_u16(c);
@@ -76,6 +76,7 @@ next_row(const struct line_header *header, struct cursor *c, struct line_row *ro
 }
 
 struct table_builder {
+  const struct line_skimmer *skimmer;
   VEC(struct line_checkpoint) checkpoints;
   VEC(struct line_sequence) sequences;
   keyed_list by_end;
@@ -88,9 +89,14 @@ static bool add_sequence(const struct dwarf_reader *reader, const struct line_he
   struct line_row row = initial_row;
   size_t first = builder->checkpoints.count;
   enum line_event event;
-  for (size_t rows = 0; (event = next_row(header, &c, &row)) == LINE_ROW; rows++)
-    if (rows % ROWS_PER_CHECKPOINT == 0)
-      vec_push(&builder->checkpoints, (struct line_checkpoint){row, c.pos});
+  /* The first row after skimming may lack its discriminator, so it cannot be a checkpoint. */
+  for (bool is_exact = true; (event = next_row(header, &c, &row)) == LINE_ROW;
+       is_exact = !is_exact) {
+    if (!is_exact)
+      continue;
+    vec_push(&builder->checkpoints, (struct line_checkpoint){row, c.pos});
+    line_skim(builder->skimmer, &c, &row);
+  }
   *program = c;
 
   size_t count = builder->checkpoints.count - first;
@@ -109,7 +115,7 @@ bool line_table_build(struct dwarf_reader *reader, struct dwarf_unit *unit, stru
   const struct line_header *header = unit_line_header(reader, unit);
   if (!header || !reader_spend(reader, cursor_left(&header->program)))
     return false;
-  struct table_builder builder = {0};
+  struct table_builder builder = {.skimmer = line_skimmer_get(reader, header)};
   struct cursor program = header->program;
   while (add_sequence(reader, header, &program, &builder)) {
   }

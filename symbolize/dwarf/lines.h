@@ -4,13 +4,8 @@
  * few rows. A lookup resumes from the last such checkpoint before its address. */
 #pragma once
 
-#include "symbolize/dwarf/line_header.h"
+#include "symbolize/dwarf/line_skim.h"
 #include "symbolize/keyed.h"
-
-struct line_row {
-  uint64_t addr;
-  uint32_t file, line, column, discriminator;
-};
 
 struct line_table {
   const struct line_header *header;

@@ -19,6 +19,7 @@ struct dwarf_reader {
   struct arena chain_arena;         /* For the frames of results. */
   struct interner abbrev_keys;
   VEC(const struct abbrev_table *) abbrev_tables; /* By the number of their key. */
+  struct line_skimmer *skimmer;                   /* For the last line table. */
   int64_t work_left;
   const char *problem; /* The first damage met since this was cleared. */
 };

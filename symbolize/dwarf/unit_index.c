@@ -225,7 +225,7 @@ static struct frame_chain chain_of(const struct lookup *lookup, struct function 
     number = 0;
   uint32_t count = function->scopes[number].frame_count;
   struct source_frame *frames = arena_array(&lookup->reader->chain_arena, count, sizeof *frames);
-  struct frame_chain chain = {frames, count, CHAIN_FOUND};
+  struct frame_chain chain = {.frames = frames, .count = count, .status = CHAIN_FOUND};
   for (uint32_t i = 0; i < count; i++) {
     const struct scope_facts *facts = facts_of(lookup, &function->scopes[number]);
     if (!facts)
@@ -260,5 +260,6 @@ struct frame_chain unit_index_look_up(struct dwarf_reader *reader, struct unit_i
     chain.frames = arena_copy(&reader->chain_arena, &position, sizeof position);
     chain.count = 1;
   }
+  chain.unit_has_start_lines = index->unit->abbrevs->has_decl_lines;
   return reader->problem ? damaged : chain;
 }
