@@ -29,6 +29,7 @@ static const struct {
 };
 
 #define INDEX_IT_FIRST "index it first: llvm-profdata merge FILE -o pgo.profdata"
+#define UTF_16 "is UTF-16 text, but no profile in YAML; copy a binary profile without converting it"
 #define TEXT_REPORT                                                                                \
   "is MemProf's text report, which cannot be converted; run the program again without "            \
   "print_text=1 in MEMPROF_OPTIONS"
@@ -61,10 +62,8 @@ static const struct {
     {BYTES("\xfd"
            "7zXZ"),
      "is compressed with xz; decompress it, or use zstd"},
-    {BYTES("\xff\xfe"), "is UTF-16 text; save a YAML profile as UTF-8, and copy a binary one "
-                        "without converting it"},
-    {BYTES("\xfe\xff"), "is UTF-16 text; save a YAML profile as UTF-8, and copy a binary one "
-                        "without converting it"},
+    {BYTES("\xff\xfe"), UTF_16},
+    {BYTES("\xfe\xff"), UTF_16},
 };
 
 static bool starts_with(struct bytes bytes, struct bytes prefix) {

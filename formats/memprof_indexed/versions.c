@@ -1,6 +1,6 @@
 #include "formats/memprof_indexed/versions.h"
 
-enum { OLDEST_CONTAINER = 8 };
+#include "formats/memprof_indexed/container.h"
 
 #define SECTION(version) (1U << (version))
 
@@ -23,7 +23,7 @@ struct indexed_versions indexed_versions_for_clang(unsigned release) {
 }
 
 bool clang_reads_container(unsigned release, unsigned container) {
-  return container >= OLDEST_CONTAINER &&
+  return container >= CONTAINER_OLDEST &&
          container <= releases[release - CLANG_OLDEST].newest_container;
 }
 

@@ -44,7 +44,7 @@ float heap_average_lifetime(const struct heap_block *block) {
 }
 
 float heap_average_density(const struct heap_block *block) {
-  return per_allocation(block, HEAP_TOTAL_LIFETIME_ACCESS_DENSITY) / HEAP_DENSITY_SCALE;
+  return per_allocation(block, HEAP_TOTAL_LIFETIME_ACCESS_DENSITY) / (float)HEAP_DENSITY_SCALE;
 }
 
 enum heap_class heap_classify_averages(float lifetime, float density,
