@@ -1,17 +1,13 @@
-/* How two heap profiles differ in what the compiler gets.
- *
- * Contexts are matched as clang matches them: by the function, line offset and column of each
- * frame, whatever was inlined. So the profiles may come from different builds. */
+/* How two heap profiles differ in what the compiler gets. */
 #pragma once
 
+#include "converter/views/context_matcher.h"
 #include "converter/views/heap_view.h"
 #include "converter/views/report_options.h"
 #include "converter/views/screen.h"
 #include "converter/views/site_finder.h"
 
 #include <jansson.h>
-
-enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
 
 struct diff_context {
   struct stack stack;

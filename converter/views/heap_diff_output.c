@@ -106,7 +106,8 @@ void heap_diff_print(const struct heap_diff *diff, struct screen *screen) {
   }
 }
 
-static json_t *context_json(const struct heap_diff *diff, const struct diff_context *context) {
+static json_t *context_json(const struct heap_diff *diff, struct json_stacks *stacks,
+                            const struct diff_context *context) {
   json_t *object =
       json_pack("{so}", "site",
                 json_add_frame(json_object(), &diff->names, site_of(&diff->sites, context->stack)));
@@ -117,7 +118,7 @@ static json_t *context_json(const struct heap_diff *diff, const struct diff_cont
                         outcome_names[context->sides[side].outcome].key);
     json_object_set_new(object, side_keys[side], facts);
   }
-  json_object_set_new(object, "frames", json_stack(diff->sites.code, &diff->names, context->stack));
+  json_object_set_new(object, "frames", json_stack(stacks, context->stack));
   return object;
 }
 
@@ -131,14 +132,16 @@ json_t *heap_diff_json(const struct heap_diff *diff) {
     json_object_set_new(object, "dropped_bytes", json_count(of->dropped_bytes));
     json_object_set_new(root, side_keys[side], object);
   }
+  struct json_stacks stacks = {.code = diff->sites.code, .names = &diff->names};
   for (enum change change = 0; change < CHANGE_COUNT; change++) {
     const struct change_list *list = &diff->changes[change];
     json_t *top = json_array();
     for (size_t i = 0; i < within_limit(list->contexts.count, diff->options->top); i++)
-      json_array_append_new(top, context_json(diff, list->contexts.items[i].context));
+      json_array_append_new(top, context_json(diff, &stacks, list->contexts.items[i].context));
     json_object_set_new(root, change_names[change].key,
                         json_pack("{sososo}", "contexts", json_count(list->contexts.count), "bytes",
                                   json_count(list->bytes), "top", top));
   }
+  json_stacks_deinit(&stacks);
   return root;
 }

@@ -19,7 +19,8 @@ static json_t *add_sums(json_t *object, const struct heap_sums *sums) {
                       heap_sums_average(sums, sums->density));
 }
 
-static json_t *context_json(const struct heap_view *view, const struct site_context *context) {
+static json_t *context_json(const struct heap_view *view, struct json_stacks *stacks,
+                            const struct site_context *context) {
   struct verdict verdict = view->verdicts[context->row];
   json_t *object = json_pack("{ss}", "class", outcome_names[verdict.outcome].key);
   add_sums(object, &context->sums);
@@ -32,9 +33,8 @@ static json_t *context_json(const struct heap_view *view, const struct site_cont
       json_array_append_new(cells, json_count(context->histogram.cells[i]));
     json_object_set_new(object, "histogram", cells);
   }
-  json_object_set_new(
-      object, "frames",
-      json_stack(view->stacks.code, &view->names, view->stacks.rows.items[context->row].stack));
+  json_object_set_new(object, "frames",
+                      json_stack(stacks, view->stacks.rows.items[context->row].stack));
   return object;
 }
 
@@ -53,6 +53,7 @@ static json_t *site_json(const struct heap_report *report, const struct heap_sit
 
 static json_t *sites_json(const struct heap_report *report) {
   const struct report_options *options = report->options;
+  struct json_stacks stacks = {.code = report->view->stacks.code, .names = &report->view->names};
   json_t *sites = json_array();
   for (size_t i = 0; i < within_limit(report->sites.count, options->top); i++) {
     const struct heap_site *site = &report->sites.items[i];
@@ -60,11 +61,13 @@ static json_t *sites_json(const struct heap_report *report) {
     if (options->with_contexts) {
       json_t *contexts = json_array();
       for (size_t j = 0; j < within_limit(site->contexts.count, options->context_limit); j++)
-        json_array_append_new(contexts, context_json(report->view, &site->contexts.items[j]));
+        json_array_append_new(contexts,
+                              context_json(report->view, &stacks, &site->contexts.items[j]));
       json_object_set_new(object, "top_contexts", contexts);
     }
     json_array_append_new(sites, object);
   }
+  json_stacks_deinit(&stacks);
   return sites;
 }
 

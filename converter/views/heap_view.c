@@ -48,6 +48,19 @@ struct verdict verdict_of(const struct heap_contexts *contexts, size_t index,
                           heap_average_lifetime(&block), heap_average_density(&block)};
 }
 
+static void merge_equal_contexts(struct heap_view *view, const struct session *session) {
+  size_t count = view->contexts.list.count;
+  uint32_t *moved_to = memory_array(count, sizeof *moved_to);
+  heap_contexts_merge(&view->contexts, &session->code, session->job->threads, moved_to);
+  uint32_t *reduced_index = memory_array(view->contexts.list.count, sizeof *reduced_index);
+  for (size_t i = 0; i < count; i++)
+    if (moved_to[i] != NO_INDEX)
+      reduced_index[moved_to[i]] = view->reduced_index[i];
+  free(view->reduced_index);
+  view->reduced_index = reduced_index;
+  free(moved_to);
+}
+
 static void judge_contexts(struct heap_view *view, const struct heap_thresholds *thresholds) {
   size_t count = view->contexts.list.count;
   view->verdicts = memory_array(count, sizeof *view->verdicts);
@@ -90,13 +103,16 @@ struct error *heap_view_load(struct heap_view *view, struct session *session,
                              struct input_span inputs, bool keep_histograms) {
   *view = (struct heap_view){0};
   heap_profile_init(&view->reduced, &session->code, VIEW_SCHEMA, keep_histograms);
+  uint64_t dumps_before = session->stats.dumps;
   struct error *err = heap_load(session, inputs, NULL, &view->reduced);
   if (err)
     return err;
-  heap_contexts_merge(&view->reduced.contexts, &session->code, session->job->threads, NULL);
   heap_contexts_init_copy(&view->contexts, &view->reduced.contexts);
   view->reduced_index = memory_array(view->contexts.list.count, sizeof *view->reduced_index);
   heap_reduce(session, &view->reduced, view->reduced_index);
+  /* The stacks of a single dump are distinct already. */
+  if (session->stats.dumps - dumps_before != 1 || inputs.count != 1)
+    merge_equal_contexts(view, session);
   judge_contexts(view, &session->job->thresholds);
   list_stacks(view, &session->code);
   return stack_names_init(&view->names, session, &view->stacks);

@@ -3,12 +3,13 @@
 #include "formats/base/output_parallel.h"
 #include "formats/memprof_yaml/name.h"
 #include "formats/memprof_yaml/write.h"
+#include "formats/model/stack_profile.h"
 
 #include <inttypes.h>
 
 #define FIELD_INDENT "        "
 
-enum { ENTRIES_PER_PIECE = 32 };
+enum { ENTRIES_PER_PIECE = 32, PREFETCH_DISTANCE = 2 };
 
 void raw_layout_add(struct raw_layout *layout, const struct raw_dump *dump) {
   if (layout->version == 0)
@@ -28,8 +29,10 @@ void raw_layout_deinit(struct raw_layout *layout) {
   interner_deinit(&layout->segment_keys);
 }
 
-/* Nearly all of the listing is frames, so each chain is put into words once. */
-struct chain_texts {
+/* Nearly all of the listing is frames and field names, so each is put into words once. */
+struct phrases {
+  struct bytes field_labels[HEAP_FIELD_COUNT];
+  struct arena arena;
   struct output all;
   size_t *starts; /* By location, with one more for the end. */
 };
@@ -48,7 +51,12 @@ static void write_frame(const struct frame *frame, struct output *out) {
               frame->is_inline ? "\n" FIELD_INDENT "Inline: 1\n" : "\n" FIELD_INDENT "Inline: 0\n");
 }
 
-static void chain_texts_init(struct chain_texts *texts, const struct code_table *code) {
+static void phrases_init(struct phrases *texts, const struct code_table *code) {
+  for (enum heap_field field = 0; field < HEAP_FIELD_COUNT; field++) {
+    const char *label =
+        arena_printf(&texts->arena, "\n" FIELD_INDENT "%s: ", heap_fields[field].name);
+    texts->field_labels[field] = (struct bytes){(const uint8_t *)label, strlen(label)};
+  }
   output_open_memory(&texts->all);
   texts->starts = memory_zeroed(code->locations.count + 1, sizeof *texts->starts);
   for (size_t i = 0; i < code->locations.count; i++) {
@@ -59,19 +67,18 @@ static void chain_texts_init(struct chain_texts *texts, const struct code_table 
   }
 }
 
-static void write_block(const struct heap_contexts *contexts, size_t index, struct output *out) {
+static void write_block(const struct heap_contexts *contexts, size_t index,
+                        const struct phrases *texts, struct output *out) {
   struct heap_block block;
   heap_context_block(contexts, index, &block);
   struct heap_histogram histogram = contexts->histograms.items[index];
   block.values[HEAP_ACCESS_HISTOGRAM_SIZE] = histogram.count;
-  output_text(out, "      MemInfoBlock:\n");
+  output_text(out, "      MemInfoBlock:");
   for (enum heap_field field = 0; field < HEAP_FIELD_COUNT; field++) {
-    output_text(out, FIELD_INDENT);
-    output_text(out, heap_fields[field].name);
-    output_text(out, ": ");
+    output_bytes(out, texts->field_labels[field].data, texts->field_labels[field].size);
     output_decimal(out, block.values[field]);
-    output_u8(out, '\n');
   }
+  output_u8(out, '\n');
   if (histogram.count == 0)
     return;
   output_text(out, FIELD_INDENT "AccessHistogramValues:");
@@ -83,7 +90,7 @@ static void write_block(const struct heap_contexts *contexts, size_t index, stru
 }
 
 static void write_alloc_site(const struct heap_contexts *contexts, size_t index,
-                             const struct chain_texts *texts, struct output *out) {
+                             const struct phrases *texts, struct output *out) {
   const uint8_t *all = output_contents(&texts->all).data;
   output_text(out, "    -\n      Callstack:\n");
   struct stack stack = heap_context_stack(contexts, index);
@@ -91,7 +98,7 @@ static void write_alloc_site(const struct heap_contexts *contexts, size_t index,
     const size_t *start = &texts->starts[stack.locations[i]];
     output_bytes(out, all + start[0], start[1] - start[0]);
   }
-  write_block(contexts, index, out);
+  write_block(contexts, index, texts, out);
 }
 
 static void write_call_sites(const struct code_table *code, const struct heap_record *record,
@@ -116,9 +123,15 @@ struct entry {
 
 struct body {
   const struct heap_profile *profile;
-  struct chain_texts texts;
+  struct phrases texts;
   VEC(struct entry) entries;
 };
+
+static void prefetch_context(const struct heap_contexts *contexts, size_t index) {
+  stack_prefetch(heap_context_stack(contexts, index));
+  for (unsigned i = 0; i < contexts->field_count; i += 8)
+    __builtin_prefetch(&contexts->values.items[(index * contexts->field_count) + i]);
+}
 
 static void write_piece(void *context, size_t piece, struct output *out) {
   const struct body *body = context;
@@ -129,6 +142,8 @@ static void write_piece(void *context, size_t piece, struct output *out) {
     if (position == 0)
       output_printf(out, "  -\n    FunctionGUID: %" PRIu64 "\n%s", record->guid,
                     record->context_count ? "    AllocSites:\n" : "");
+    if (position + PREFETCH_DISTANCE < record->context_count)
+      prefetch_context(&body->profile->contexts, record->contexts[position + PREFETCH_DISTANCE]);
     if (position < record->context_count)
       write_alloc_site(&body->profile->contexts, record->contexts[position], &body->texts, out);
     else
@@ -139,7 +154,7 @@ static void write_piece(void *context, size_t piece, struct output *out) {
 static void write_body(const struct heap_profile *profile, const struct heap_records *records,
                        unsigned threads, struct output *out) {
   struct body body = {.profile = profile};
-  chain_texts_init(&body.texts, profile->code);
+  phrases_init(&body.texts, profile->code);
   for (size_t i = 0; i < records->list.count; i++)
     for (size_t position = 0; position <= records->list.items[i].context_count; position++)
       vec_push(&body.entries, (struct entry){&records->list.items[i], position});
@@ -148,6 +163,7 @@ static void write_body(const struct heap_profile *profile, const struct heap_rec
   vec_deinit(&body.entries);
   output_discard(&body.texts.all);
   free(body.texts.starts);
+  arena_deinit(&body.texts.arena);
 }
 
 static void write_head(const struct heap_profile *profile, const struct heap_records *records,

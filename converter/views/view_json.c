@@ -21,18 +21,36 @@ json_t *json_add_tally(json_t *object, const struct tally *tally) {
   return object;
 }
 
-json_t *json_stack(const struct code_table *code, const struct stack_names *names,
-                   struct stack stack) {
+static json_t *location_json(const struct json_stacks *stacks, uint32_t location) {
+  const char *state = location_state_key(stacks->code->locations.items[location].state);
+  struct named_location named = stacks->names->locations[location];
   json_t *frames = json_array();
-  struct frame_walk walk = frame_walk_start(names, stack);
-  for (const struct named_frame *frame; (frame = frame_walk_next(&walk));) {
-    enum location_state state = code->locations.items[walk.location].state;
-    json_t *object = json_add_frame(json_object(), names, frame);
-    json_object_set_new(object, "inlined", json_boolean(walk.current.count > 0));
-    json_object_set_new(object, "state", json_string(location_state_key(state)));
+  for (uint32_t i = 0; i < named.count; i++) {
+    json_t *object = json_add_frame(json_object(), stacks->names, &named.frames[i]);
+    json_object_set_new(object, "inlined", json_boolean(i + 1 < named.count));
+    json_object_set_new(object, "state", json_string(state));
     json_array_append_new(frames, object);
   }
   return frames;
+}
+
+json_t *json_stack(struct json_stacks *stacks, struct stack stack) {
+  if (!stacks->locations)
+    stacks->locations = (json_t **)memory_zeroed(stacks->code->locations.count, sizeof(json_t *));
+  json_t *frames = json_array();
+  for (uint32_t i = stack.depth; i-- > 0;) {
+    json_t **known = &stacks->locations[stack.locations[i]];
+    if (!*known)
+      *known = location_json(stacks, stack.locations[i]);
+    json_array_extend(frames, *known);
+  }
+  return frames;
+}
+
+void json_stacks_deinit(struct json_stacks *stacks) {
+  for (size_t i = 0; stacks->locations && i < stacks->code->locations.count; i++)
+    json_decref(stacks->locations[i]);
+  free((void *)stacks->locations);
 }
 
 json_t *json_program(const struct code_table *code, const struct stack_names *names) {

@@ -1,5 +1,9 @@
 #include "formats/model/call_paths.h"
 
+#include "formats/model/stack_sort.h"
+
+enum { PREFETCH_DISTANCE = 4 };
+
 struct source {
   const struct stack_profile *profile;
   const struct stack_names *names;
@@ -37,10 +41,7 @@ struct path_walk path_walk_start(const struct stack_profile *profile,
 
 /* Equal locations have equal names, which spares looking at most frames. */
 static struct stack skip_equal_locations(struct path_walk *a, struct path_walk *b) {
-  struct stack equal = {a->rest.locations, 0};
-  uint32_t limit = MIN(a->rest.depth, b->rest.depth);
-  while (equal.depth < limit && a->rest.locations[equal.depth] == b->rest.locations[equal.depth])
-    equal.depth++;
+  struct stack equal = {a->rest.locations, stack_shared_depth(a->rest, b->rest)};
   if (equal.depth > 0) {
     a->rest = (struct stack){a->rest.locations + equal.depth, a->rest.depth - equal.depth};
     b->rest = (struct stack){b->rest.locations + equal.depth, b->rest.depth - equal.depth};
@@ -86,6 +87,9 @@ void call_paths_sort(const struct stack_profile *profile, const struct stack_nam
     vec_push(paths, (struct call_path){.row = row, .length = length});
   }
   qsort_r(paths->items, paths->count, sizeof *paths->items, compare_paths, &source);
-  for (size_t i = 1; i < paths->count; i++)
+  for (size_t i = 1; i < paths->count; i++) {
+    size_t ahead = MIN(i + PREFETCH_DISTANCE, paths->count - 1);
+    stack_prefetch(profile->rows.items[paths->items[ahead].row].stack);
     compare_rows(&source, paths->items[i - 1].row, paths->items[i].row, &paths->items[i].shared);
+  }
 }

@@ -10,6 +10,12 @@ struct measure {
   const char *name, *unit;
 };
 
+/* Sorted stacks lie scattered in memory, so a loop over them asks for each a few turns early. */
+static inline void stack_prefetch(struct stack stack) {
+  for (uint32_t i = 0; i < MIN(stack.depth, 256U); i += 16)
+    __builtin_prefetch(&stack.locations[i]);
+}
+
 struct stack_row {
   struct stack stack; /* Borrowed from the heap or sample profile. */
   const char *label;  /* A heap context's class or a sample's thread name; borrowed; may be null. */

@@ -237,3 +237,12 @@ def test_a_recording(page):
     assert page.texts("#table tbody button")[0] == "churn" and "churn" in page.texts(".frame")
     page.labelled("#table tbody button", "recur").click()
     assert page.frame_share("recur") == pytest.approx(1, abs=0.002)
+
+
+def test_an_empty_profile(page):
+    Path("empty.yaml").write_text("---\nHeapProfileRecords: []\n")
+    page.open("empty.yaml")
+    page.find("#flame").send_keys(Keys.DOWN, Keys.ENTER)
+    page.type("#lifetime", "1")
+    assert page.find("#totals").text.startswith("0 B in 0 allocations")
+    assert page.texts(".frame") == ["all"]

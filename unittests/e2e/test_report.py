@@ -126,6 +126,13 @@ def test_totals_are_those_of_the_raw_file(with_binary):
     assert result["classes"]["cold"]["bytes"] == (COLD_BYTES if with_binary else 0)
 
 
+def test_runs_of_one_program_share_their_contexts():
+    once, twice = report(*shop().arguments), report(shop().profile, *shop().arguments)
+    for key, part in once["classes"].items():
+        doubled = {"bytes": 2 * part["bytes"], "allocations": 2 * part["allocations"]}
+        assert twice["classes"][key] == part | doubled
+
+
 def test_a_site_is_the_users_line_and_not_the_allocators():
     site = site_named(report(*shop().arguments, "--contexts"), "shop::stock")
     assert (site["bytes"], site["line"]) == (20000, line_of("stock"))
