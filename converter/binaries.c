@@ -68,7 +68,7 @@ bool binary_has_code(const struct binary *binary) {
   size_t count;
   const struct object_segment *segments = object_segments(binary->object, &count);
   for (size_t i = 0; i < count; i++)
-    if (segments[i].executable && segments[i].file_size == segments[i].memory_size)
+    if (segments[i].executable && object_code_at(binary->object, segments[i].elf_addr).size)
       return true;
   return false;
 }

@@ -14,6 +14,7 @@ struct indexed_binary {
 
 struct binary_index {
   VEC(struct indexed_binary) binaries;
+  size_t library_count; /* So many at the start are known not to be programs. */
   struct arena arena;
 };
 
@@ -69,4 +70,16 @@ void binary_index_find(const struct binary_index *index, const struct build_id *
   for (size_t i = 0; i < index->binaries.count; i++)
     if (build_id_matches(&index->binaries.items[i].build_id, build_id))
       vec_push(paths, index->binaries.items[i].path);
+}
+
+bool binary_index_has_program(struct binary_index *index) {
+  for (; index && index->library_count < index->binaries.count; index->library_count++) {
+    struct object *object = NULL;
+    error_destroy(object_open(index->binaries.items[index->library_count].path, &object));
+    bool is_program = object && object_is_program(object);
+    object_close(object);
+    if (is_program)
+      return true;
+  }
+  return false;
 }

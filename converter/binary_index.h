@@ -15,3 +15,6 @@ void binary_index_destroy(struct binary_index *index);
 /* Appends the paths of the files with this id, in a fixed order. They live as long as the index. */
 void binary_index_find(const struct binary_index *index, const struct build_id *build_id,
                        string_list *paths);
+
+/* Whether any of the files is a program rather than a library. Accepts null. */
+bool binary_index_has_program(struct binary_index *index);

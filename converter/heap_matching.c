@@ -102,11 +102,5 @@ struct error *heap_check_binaries(const struct session *session) {
                          : "if it was loaded, check that it has not been rebuilt, and keep it "
                            "loaded until the program exits");
   }
-  const struct unmatched_program *program = &session->unmatched_program;
-  if (program->input && session->job->binary_dirs.count)
-    report_warning(reporter,
-                   "%s: only its libraries' frames are kept, since no binary has its program's "
-                   "build id %s; name the program with --profiled-binary",
-                   program->input, build_id_format(&program->build_id).hex);
   return NULL;
 }

@@ -4,7 +4,7 @@
 #include "converter/session.h"
 #include "formats/memprof_raw/read.h"
 
-/* The error for a dump, of version 3 or later, that has no segment of any binary we have. */
+/* The error for a dump, of version 3 or later, whose binaries we do not have. */
 MUST_USE struct error *heap_no_binary_matches(const struct session *session,
                                               const struct raw_dump *dump);
 

@@ -1,5 +1,6 @@
 #include "converter/heap_raw.h"
 
+#include "converter/binary_index.h"
 #include "converter/heap_unidentified.h"
 #include "symbolize/address_space.h"
 
@@ -76,6 +77,9 @@ static struct error *begin_dump(void *context, const struct raw_dump *dump) {
     struct binary *binary = NULL;
     err = map_segment(placement, dump, i, &binary);
     has_binary |= binary != NULL;
+    /* A folder that holds programs, but not this one, has been rebuilt since. */
+    if (!err && i == 0 && !binary && binary_index_has_program(session->binaries.index))
+      err = heap_no_binary_matches(session, dump);
     if (i == 0 && !binary && !placement->unmatched_program.input)
       placement->unmatched_program =
           (struct unmatched_program){placement->name, dump->segments[0].build_id};

@@ -33,7 +33,7 @@ static bool is_runtime_file(const struct job *job, const char *path) {
  * under any flags: they have reserved names, or are GCC's lambdas. */
 static bool has_only_line_tables(struct frame_chain chain) {
   if (chain.status != CHAIN_FOUND)
-    return chain.status == CHAIN_NO_FUNCTION;
+    return chain.status == CHAIN_NO_FUNCTION && !chain.unit_has_start_lines;
   bool has_ordinary_name = false;
   for (uint32_t i = 0; i < chain.count; i++) {
     const char *name = chain.frames[i].name;
@@ -49,12 +49,8 @@ static enum location_state judge(const struct job *job, struct frame_chain chain
     return LOCATION_NO_DEBUG_INFO;
   if (chain.count && chain.frames[0].file && is_runtime_file(job, chain.frames[0].file))
     return LOCATION_RUNTIME;
-  if (chain.status != CHAIN_FOUND || !chain.count || has_only_line_tables(chain))
-    return LOCATION_INCOMPLETE;
-  for (uint32_t i = 0; i < chain.count; i++)
-    if (!chain.frames[i].name)
-      return LOCATION_INCOMPLETE;
-  return LOCATION_RESOLVED;
+  return chain.status != CHAIN_FOUND || has_only_line_tables(chain) ? LOCATION_INCOMPLETE
+                                                                    : LOCATION_RESOLVED;
 }
 
 /* Whether the user could compile this source file again with other flags. */
