@@ -24,14 +24,14 @@ static void start_value(struct json_writer *json, const char *key) {
   output_text(json->out, json->pretty ? "\": " : "\":");
 }
 
-void json_open(struct json_writer *json, const char *key, char bracket) {
+void json_write_open(struct json_writer *json, const char *key, char bracket) {
   start_value(json, key);
   output_u8(json->out, (uint8_t)bracket);
   json->depth++;
   json->has_members = false;
 }
 
-void json_close(struct json_writer *json, char bracket) {
+void json_write_close(struct json_writer *json, char bracket) {
   json->depth--;
   if (json->has_members)
     break_line(json);
@@ -39,7 +39,7 @@ void json_close(struct json_writer *json, char bracket) {
   json->has_members = true;
 }
 
-void json_number(struct json_writer *json, const char *key, uint64_t number) {
+void json_write_number(struct json_writer *json, const char *key, uint64_t number) {
   start_value(json, key);
   output_decimal(json->out, number);
 }
@@ -66,7 +66,7 @@ static size_t write_special(struct output *out, const char *text) {
   return MAX(size, 1);
 }
 
-void json_text(struct json_writer *json, const char *key, const char *text) {
+void json_write_text(struct json_writer *json, const char *key, const char *text) {
   start_value(json, key);
   output_u8(json->out, '"');
   while (text && *text) {

@@ -11,9 +11,9 @@ struct json_writer {
 };
 
 /* In each of these `key` is null for an item of an array, and for the outermost value. */
-void json_open(struct json_writer *json, const char *key, char bracket);
-void json_close(struct json_writer *json, char bracket);
-void json_number(struct json_writer *json, const char *key, uint64_t number);
+void json_write_open(struct json_writer *json, const char *key, char bracket);
+void json_write_close(struct json_writer *json, char bracket);
+void json_write_number(struct json_writer *json, const char *key, uint64_t number);
 
 /* Null is written as an empty string, and a byte that is not UTF-8 as U+FFFD. */
-void json_text(struct json_writer *json, const char *key, const char *text);
+void json_write_text(struct json_writer *json, const char *key, const char *text);

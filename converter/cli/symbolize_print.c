@@ -201,43 +201,43 @@ static void write_text(struct output *out, const struct printer *printer,
 
 static void write_json_frames(struct json_writer *json, const char *key,
                               struct frame_source source) {
-  json_open(json, key, '[');
+  json_write_open(json, key, '[');
   for (struct source_frame frame; next_frame(&source, &frame);) {
-    json_open(json, NULL, '{');
-    json_number(json, "Column", frame.column);
-    json_number(json, "Discriminator", frame.discriminator);
-    json_text(json, "FileName", frame.file);
-    json_text(json, "FunctionName", frame.name);
-    json_number(json, "Line", frame.line);
-    json_text(json, "StartAddress",
-              frame.start_addr == NO_ADDR ? "" : hex_text(frame.start_addr).text);
-    json_text(json, "StartFileName", frame.start_file);
-    json_number(json, "StartLine", frame.start_line);
-    json_close(json, '}');
+    json_write_open(json, NULL, '{');
+    json_write_number(json, "Column", frame.column);
+    json_write_number(json, "Discriminator", frame.discriminator);
+    json_write_text(json, "FileName", frame.file);
+    json_write_text(json, "FunctionName", frame.name);
+    json_write_number(json, "Line", frame.line);
+    json_write_text(json, "StartAddress",
+                    frame.start_addr == NO_ADDR ? "" : hex_text(frame.start_addr).text);
+    json_write_text(json, "StartFileName", frame.start_file);
+    json_write_number(json, "StartLine", frame.start_line);
+    json_write_close(json, '}');
   }
-  json_close(json, ']');
+  json_write_close(json, ']');
 }
 
 /* Members are in alphabetical order. */
 static void write_json(struct json_writer *json, const struct printer *printer,
                        const struct request *request) {
   struct frame_source source = {.printer = printer, .request = request};
-  json_open(json, NULL, '{');
+  json_write_open(json, NULL, '{');
   if (request->kind == REQUEST_ADDRESS)
-    json_text(json, "Address", hex_text(request->addr).text);
+    json_write_text(json, "Address", hex_text(request->addr).text);
   if (request->failure) {
-    json_open(json, "Error", '{');
-    json_text(json, "Message", request->failure);
-    json_close(json, '}');
+    json_write_open(json, "Error", '{');
+    json_write_text(json, "Message", request->failure);
+    json_write_close(json, '}');
   } else if (request->kind == REQUEST_SYMBOL) {
     write_json_frames(json, "Loc", source);
   }
-  json_text(json, "ModuleName", request->module_name);
+  json_write_text(json, "ModuleName", request->module_name);
   if (request->kind == REQUEST_SYMBOL)
-    json_text(json, "SymName", request->symbol);
+    json_write_text(json, "SymName", request->symbol);
   else if (!request->failure)
     write_json_frames(json, "Symbol", source);
-  json_close(json, '}');
+  json_write_close(json, '}');
 }
 
 struct rendering {
@@ -257,12 +257,12 @@ static void render_piece(void *context, size_t piece, struct output *out) {
     }
     struct json_writer json = {.out = out, .pretty = printer->options->pretty};
     if (printer->as_array && i == 0)
-      json_open(&json, NULL, '[');
+      json_write_open(&json, NULL, '[');
     json.depth = printer->as_array;
     json.has_members = i > 0;
     write_json(&json, printer, &job->requests[i]);
     if (printer->as_array && i + 1 == job->count)
-      json_close(&json, ']');
+      json_write_close(&json, ']');
     if (!json.depth)
       output_u8(out, '\n');
   }
