@@ -22,7 +22,7 @@ void stack_walker_deinit(struct stack_walker *walker) {
   vec_deinit(&walker->sites);
 }
 
-static struct error *open_next_table(struct session *session, struct binary *binary,
+static struct error *open_next_table(struct session *session, const struct image *image,
                                      struct binary_unwind_tables *own) {
   enum { OWN_EH_FRAME, OWN_DEBUG_FRAME, SEPARATE_DEBUG_FRAME };
   unsigned source = own->opened;
@@ -30,13 +30,13 @@ static struct error *open_next_table(struct session *session, struct binary *bin
   struct error *err;
   if (source == SEPARATE_DEBUG_FRAME) {
     struct symbolizer *symbolizer;
-    if ((err = session_symbolizer(session, binary, &symbolizer)))
+    if ((err = session_symbolizer(session, image->binary, &symbolizer)))
       return err;
     const struct object *debug = symbolizer_debug_object(symbolizer);
-    if (debug && debug != binary->object)
+    if (debug && debug != image->code)
       err = unwind_table_open(debug, UNWIND_DEBUG_FRAME, table);
   } else {
-    err = unwind_table_open(binary->object,
+    err = unwind_table_open(image->code,
                             source == OWN_EH_FRAME ? UNWIND_EH_FRAME : UNWIND_DEBUG_FRAME, table);
   }
   own->opened += !err;
@@ -45,16 +45,16 @@ static struct error *open_next_table(struct session *session, struct binary *bin
 
 /* Leaves `*rule` null if no table covers the address. */
 static struct error *search_tables(struct stack_walker *walker, struct session *session,
-                                   struct binary *binary, uint64_t elf_addr,
+                                   const struct image *image, uint64_t elf_addr,
                                    const struct unwind_rule **rule) {
   size_t index = 0;
-  while (index < walker->binaries.count && walker->binaries.items[index].binary != binary)
+  while (index < walker->binaries.count && walker->binaries.items[index].code != image->code)
     index++;
   if (index == walker->binaries.count)
-    vec_push(&walker->binaries, (struct binary_unwind_tables){.binary = binary});
+    vec_push(&walker->binaries, (struct binary_unwind_tables){.code = image->code});
   struct binary_unwind_tables *own = &walker->binaries.items[index];
   for (unsigned i = 0; i < COUNT_OF(own->tables) && !*rule; i++) {
-    struct error *err = i == own->opened ? open_next_table(session, binary, own) : NULL;
+    struct error *err = i == own->opened ? open_next_table(session, image, own) : NULL;
     if (err)
       return err;
     *rule = own->tables[i] ? unwind_table_find(own->tables[i], elf_addr) : NULL;
@@ -71,9 +71,9 @@ static struct error *find_rule(struct stack_walker *walker, struct replay *repla
   uint64_t elf_addr;
   if (err)
     return err;
-  if (image && image->binary && object_machine(image->binary->object) == machine &&
+  if (image && image->binary && object_machine(image->code) == machine &&
       image_elf_addr(image, replay->images.sites.items[site].addr, &elf_addr))
-    err = search_tables(walker, replay->session, image->binary, elf_addr, rule);
+    err = search_tables(walker, replay->session, image, elf_addr, rule);
   else if (!image || (image->kind != IMAGE_JIT && strcmp(image->path, "[vdso]") != 0))
     *rule = dead_end;
   if (!*rule)

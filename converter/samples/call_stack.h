@@ -6,7 +6,7 @@
 
 /* The call frame information of one binary. Each source is opened when the ones before it fail. */
 struct binary_unwind_tables {
-  const struct binary *binary;
+  const struct object *code;
   struct unwind_table *tables[3]; /* .eh_frame, .debug_frame, and that of its debug file. */
   unsigned opened;
 };

@@ -1,11 +1,7 @@
 #include "converter/samples/flow.h"
 
 #include "converter/samples/image_search.h"
-
-/* One branch between two sites, and the site up to which the code then ran, or NO_INDEX. */
-struct step {
-  uint32_t from, to, next;
-};
+#include "converter/samples/step_table.h"
 
 struct image_tally {
   uint64_t leaves; /* Samples whose own address is in the image. */
@@ -18,8 +14,9 @@ struct flow_loader {
 
   /* Of one recording. */
   VEC(uint64_t) site_samples;
-  struct interner steps;
-  VEC(uint64_t) step_counts;
+  VEC(bool) site_has_binary;
+  VEC(struct step) sample_steps;
+  struct step_table steps;
   VEC(struct image_tally) images;
 
   bool has_plain, has_branches;
@@ -38,15 +35,26 @@ struct branch_scopes {
   struct site_scope user, kernel;
 };
 
+static struct error *search_new_sites(struct flow_loader *loader, struct replay *replay) {
+  for (size_t site = loader->site_has_binary.count; site < replay->images.sites.count; site++) {
+    struct image *image = images_at_site(&replay->images, (uint32_t)site);
+    struct error *err = image ? image_search(replay, image) : NULL;
+    if (err)
+      return err;
+    vec_push(&loader->site_has_binary, image && image->binary);
+  }
+  return NULL;
+}
+
 /* Sets `*site` to NO_INDEX unless the address lies in a binary. */
-static inline struct error *site_in_binary(struct replay *replay,
+static inline struct error *site_in_binary(struct flow_loader *loader, struct replay *replay,
                                            const struct branch_scopes *scopes,
                                            uint64_t runtime_addr, uint32_t *site) {
   *site = images_site(&replay->images, runtime_addr >> 63 ? &scopes->kernel : &scopes->user,
                       runtime_addr);
-  struct image *image = images_at_site(&replay->images, *site);
-  struct error *err = image ? image_search(replay, image) : NULL;
-  if (!image || !image->binary)
+  struct error *err =
+      UNLIKELY(*site >= loader->site_has_binary.count) ? search_new_sites(loader, replay) : NULL;
+  if (err || !loader->site_has_binary.items[*site])
     *site = NO_INDEX;
   return err;
 }
@@ -56,28 +64,25 @@ static struct error *add_branches(struct flow_loader *loader, struct replay *rep
   struct branch_scopes scopes = {site_scope_of(&replay->tasks, record->pid, PERF_MODE_USER),
                                  site_scope_of(&replay->tasks, record->pid, PERF_MODE_KERNEL)};
   struct step step = {.next = NO_INDEX};
-  bool is_used = false;
+  __auto_type steps = &loader->sample_steps;
+  steps->count = 0;
   for (size_t i = 0; i < record->sample.branch_count; i++) {
     struct perf_branch branch;
     if (!perf_sample_branch(&record->sample, i, &branch))
       continue;
-    struct error *err = site_in_binary(replay, &scopes, branch.from, &step.from);
-    if (err || (err = site_in_binary(replay, &scopes, branch.to, &step.to)))
+    struct error *err = site_in_binary(loader, replay, &scopes, branch.from, &step.from);
+    if (err || (err = site_in_binary(loader, replay, &scopes, branch.to, &step.to)))
       return err;
     /* An interrupt handler's branches do not break the run that it interrupted. */
     if (step.from == NO_INDEX && step.to == NO_INDEX)
       continue;
-    if (step.to != NO_INDEX) {
-      uint32_t number = interner_add(&loader->steps, &step, sizeof step);
-      if (number == loader->step_counts.count)
-        vec_push(&loader->step_counts, 0);
-      loader->step_counts.items[number]++;
-      if (!is_used)
-        tally_of(loader, replay->images.sites.items[step.to].image)->used++;
-      is_used = true;
-    }
+    if (step.to != NO_INDEX)
+      vec_push(steps, step);
     step.next = step.from;
   }
+  step_table_count(&loader->steps, steps->items, steps->count);
+  if (steps->count)
+    tally_of(loader, replay->images.sites.items[steps->items->to].image)->used++;
   return NULL;
 }
 
@@ -109,17 +114,18 @@ static struct error *add_sample(struct sample_consumer *consumer, struct replay 
 static void forget_recording(struct sample_consumer *consumer) {
   struct flow_loader *loader = (struct flow_loader *)consumer;
   vec_deinit(&loader->site_samples);
-  interner_deinit(&loader->steps);
-  vec_deinit(&loader->step_counts);
+  vec_deinit(&loader->site_has_binary);
+  vec_deinit(&loader->sample_steps);
+  step_table_deinit(&loader->steps);
   vec_deinit(&loader->images);
 }
 
-static void add_flow(struct flow_set *set, struct binary *binary, struct flow flow) {
+static void add_flow(struct flow_set *set, const struct image *image, struct flow flow) {
   size_t index = 0;
-  while (index < set->binaries.count && set->binaries.items[index].binary != binary)
+  while (index < set->binaries.count && set->binaries.items[index].binary != image->binary)
     index++;
   if (index == set->binaries.count)
-    vec_push(&set->binaries, (struct binary_flows){.binary = binary});
+    vec_push(&set->binaries, (struct binary_flows){.binary = image->binary, .code = image->code});
   struct binary_flows *own = &set->binaries.items[index];
   uint64_t key[] = {flow.from, flow.to, flow.kind};
   uint32_t number = interner_add(&own->keys, key, sizeof key);
@@ -143,19 +149,21 @@ static void commit_flows(struct flow_loader *loader, const struct images *images
     uint64_t count = multiply_saturating(loader->site_samples.items[site], weight);
     struct binary *binary = count ? locate(images, site, &addr) : NULL;
     if (binary)
-      add_flow(loader->set, binary, (struct flow){addr, addr, count, FLOW_SAMPLE});
+      add_flow(loader->set, images_at_site(images, site),
+               (struct flow){addr, addr, count, FLOW_SAMPLE});
     loader->has_plain |= binary != NULL;
   }
-  for (size_t i = 0; i < loader->step_counts.count; i++) {
-    const struct step *step = (const void *)loader->steps.keys.items[i].data;
-    uint64_t count = multiply_saturating(loader->step_counts.items[i], weight);
-    struct binary *binary = locate(images, step->to, &addr);
+  for (size_t i = 0; i < loader->steps.slot_count; i++) {
+    const struct step *step = &loader->steps.slots[i].step;
+    uint64_t count = multiply_saturating(loader->steps.slots[i].count, weight);
+    struct binary *binary = count ? locate(images, step->to, &addr) : NULL;
     if (!binary)
       continue;
+    const struct image *image = images_at_site(images, step->to);
     uint64_t from = locate(images, step->from, &other) == binary ? other : FLOW_OUTSIDE;
-    add_flow(loader->set, binary, (struct flow){from, addr, count, FLOW_BRANCH});
+    add_flow(loader->set, image, (struct flow){from, addr, count, FLOW_BRANCH});
     if (locate(images, step->next, &other) == binary && addr <= other)
-      add_flow(loader->set, binary, (struct flow){addr, other, count, FLOW_RUN});
+      add_flow(loader->set, image, (struct flow){addr, other, count, FLOW_RUN});
     loader->has_branches = true;
   }
 }

@@ -18,7 +18,8 @@ struct flow {
 
 struct binary_flows {
   struct binary *binary;
-  VEC(struct flow) flows; /* Distinct. */
+  const struct object *code; /* As in an image. */
+  VEC(struct flow) flows;    /* Distinct. */
   struct interner keys;
 };
 

@@ -31,13 +31,18 @@ static const char *without_deleted_mark(struct arena *arena, const char *path) {
   return arena_copy(arena, path, length - mark);
 }
 
-/* `binary` may be null. */
+/* Takes `binary`, which may be null. True if the search is over: after a separate debug file it
+ * goes on for the file that was mapped, which has the code and the true offsets. */
 static bool settle(struct search *search, struct binary *binary, enum image_match match) {
-  if (!binary || !binary_has_code(binary))
+  if (!binary)
     return false;
-  search->image->binary = binary;
-  search->image->match = match;
-  return true;
+  struct image *image = search->image;
+  if (!image->binary) {
+    image->binary = binary;
+    image->match = match;
+  }
+  image->code = binary->object;
+  return binary_has_code(binary);
 }
 
 /* A path that we only guessed at is no reason to fail. Null if it is null or no binary. */
@@ -65,7 +70,7 @@ static const char *local_path(const struct search *search) {
 }
 
 static bool may_use_local_path(const struct search *search) {
-  return search->session->audience == FOR_PEOPLE || search->options->symfs;
+  return search->session->audience == FOR_PEOPLE || search->options->symfs || search->image->binary;
 }
 
 char *image_search_cache_path(const struct session *session, const struct build_id *build_id,
@@ -139,7 +144,8 @@ static bool search_named_by_path(struct search *search) {
     /* The same build id makes it a copy of the mapped file, maybe from before stripping. */
     if (is_same_file(local, object_path(binary->object)) ||
         build_id_matches(&local_id, object_build_id(binary->object)))
-      return settle(search, binary, MATCH_PATH);
+      return settle(search, binary, MATCH_PATH) ||
+             settle(search, try_open(search, local), MATCH_PATH);
     size_t score = likeness(is_kernel(search) ? "vmlinux" : search->path, binary);
     if (score > best) {
       best = score;
@@ -174,7 +180,7 @@ static bool is_plausible(const struct search *search, const struct binary *binar
 }
 
 static void search_by_path(struct search *search) {
-  if (search_named_by_path(search) || *search->path != '/')
+  if (search_named_by_path(search) || search->image->binary || *search->path != '/')
     return;
   const string_list *folders = &search->session->job->binary_dirs;
   for (size_t i = 0; i < folders->count; i++) {
@@ -211,8 +217,7 @@ static struct error *use_vmlinux(struct search *search) {
   if (search->build_id->size &&
       !build_id_matches(search->build_id, object_build_id(binary->object)))
     return stale_binary(binary, "a kernel", search->build_id);
-  search->image->binary = binary;
-  search->image->match = MATCH_BUILD_ID;
+  settle(search, binary, MATCH_BUILD_ID);
   return NULL;
 }
 
@@ -245,7 +250,7 @@ struct error *image_search_now(struct replay *replay, struct image *image) {
 
 bool image_elf_addr(const struct image *image, uint64_t site_addr, uint64_t *elf_addr) {
   if (image->kind != IMAGE_KERNEL)
-    return object_addr_of_offset(image->binary->object, site_addr, elf_addr);
+    return object_addr_of_offset(image->code, site_addr, elf_addr);
   *elf_addr = site_addr + image->kernel_shift;
   return true;
 }
@@ -263,7 +268,6 @@ static bool is_matched_firmly(const struct images *images, const struct binary *
 
 static struct error *check_named_binary(struct replay *replay, const struct binary *binary) {
   struct images *images = &replay->images;
-  const char *name = object_path(binary->object);
   bool is_firm = is_matched_firmly(images, binary);
   for (size_t i = 0; i < images->list.count; i++) {
     struct image *image = &images->list.items[i];
@@ -272,13 +276,8 @@ static struct error *check_named_binary(struct replay *replay, const struct bina
       image->match = MATCH_NONE;
     }
     const struct build_id *recorded = image_build_id(images, image);
-    if (!binary->named || image->match != MATCH_NONE || !recorded->size)
-      continue;
-    if (build_id_matches(recorded, object_build_id(binary->object)))
-      return error_create("%s holds only debug info, and not the code that ran; name the binary "
-                          "itself, and its debug file will be found beside it",
-                          name);
-    if (!is_firm && likeness(without_deleted_mark(&images->arena, image->path), binary))
+    if (!is_firm && image->match == MATCH_NONE && recorded->size &&
+        likeness(without_deleted_mark(&images->arena, image->path), binary))
       return stale_binary(binary, image->path, recorded);
   }
   return NULL;
@@ -325,6 +324,7 @@ void image_search_accept(struct replay *replay, const struct image *image) {
                    path, replay->path);
   binary->matched = true;
   session_depend_on(replay->session, path);
+  session_depend_on(replay->session, object_path(image->code));
 }
 
 void image_search_report_unused(struct session *session) {

@@ -3,9 +3,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum { FIRST_CACHE_BITS = 10, LAST_CACHE_BITS = 20, CACHE_SLOTS_PER_SITE = 4 };
+
+static void start_cache(struct images *images, unsigned bits) {
+  free(images->cache);
+  images->cache = memory_zeroed((size_t)1 << bits, sizeof *images->cache);
+  images->cache_bits = bits;
+}
+
 void images_init(struct images *images, const struct perf_recording *recording) {
-  *images = (struct images){.recording = recording,
-                            .cache = memory_zeroed(1U << SITE_CACHE_BITS, sizeof *images->cache)};
+  *images = (struct images){.recording = recording};
+  start_cache(images, FIRST_CACHE_BITS);
 }
 
 void images_deinit(struct images *images) {
@@ -160,5 +168,11 @@ uint32_t images_find_site(struct images *images, const struct site_scope *scope,
   uint32_t number = interner_add(&images->site_keys, &site, sizeof site);
   if (number == images->sites.count)
     vec_push(&images->sites, site);
+  if ((images->sites.count * CACHE_SLOTS_PER_SITE) >> images->cache_bits &&
+      images->cache_bits < LAST_CACHE_BITS)
+    start_cache(images, images->cache_bits + 2);
+  if (scope->space)
+    *images_cache_slot(images, scope->space->version, runtime_addr) =
+        (struct cached_site){runtime_addr, scope->space->version, number};
   return number;
 }

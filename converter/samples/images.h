@@ -29,7 +29,8 @@ struct image {
 
   enum image_match match; /* These are set by image_search.h. */
   struct binary *binary;
-  uint64_t kernel_shift; /* From a runtime address to one in the kernel's binary. */
+  const struct object *code; /* That of `binary`, unless it is only a debug file. */
+  uint64_t kernel_shift;     /* From a runtime address to one in the kernel's binary. */
 };
 
 /* One instruction. */
@@ -37,8 +38,6 @@ struct site {
   uint64_t addr;  /* In the image; the runtime address if there is none. */
   uint64_t image; /* NO_INDEX if none. As wide as `addr`, so that the struct can be a key. */
 };
-
-enum { SITE_CACHE_BITS = 14 };
 
 struct cached_site {
   uint64_t runtime_addr;
@@ -50,7 +49,8 @@ struct images {
   VEC(struct image) list;
   VEC(struct site) sites;
   struct interner keys, site_keys;
-  struct cached_site *cache;
+  struct cached_site *cache; /* Grows with the sites, up to a limit. */
+  unsigned cache_bits;
   bool has_kernel;
   struct arena arena;
 };
@@ -77,6 +77,12 @@ static inline struct site_scope site_scope_of(struct tasks *tasks, uint32_t pid,
   return (struct site_scope){tasks_space(tasks, pid, mode), pid, mode};
 }
 
+static inline struct cached_site *images_cache_slot(const struct images *images, uint32_t version,
+                                                    uint64_t runtime_addr) {
+  uint64_t hash = (runtime_addr ^ (uint64_t)version << 24) * UINT64_C(0x9e3779b97f4a7c15);
+  return &images->cache[hash >> (64 - images->cache_bits)];
+}
+
 uint32_t images_find_site(struct images *images, const struct site_scope *scope,
                           uint64_t runtime_addr);
 
@@ -84,15 +90,13 @@ uint32_t images_find_site(struct images *images, const struct site_scope *scope,
  * none outlives a change of mappings or serves a process with other mappings. */
 static inline uint32_t images_site(struct images *images, const struct site_scope *scope,
                                    uint64_t runtime_addr) {
-  if (!scope->space)
-    return images_find_site(images, scope, runtime_addr);
-  uint32_t version = scope->space->version;
-  uint64_t hash = (runtime_addr ^ (uint64_t)version << 24) * UINT64_C(0x9e3779b97f4a7c15);
-  struct cached_site *cached = &images->cache[hash >> (64 - SITE_CACHE_BITS)];
-  if (UNLIKELY(cached->runtime_addr != runtime_addr || cached->version != version))
-    *cached =
-        (struct cached_site){runtime_addr, version, images_find_site(images, scope, runtime_addr)};
-  return cached->site;
+  if (scope->space) {
+    uint32_t version = scope->space->version;
+    const struct cached_site *cached = images_cache_slot(images, version, runtime_addr);
+    if (cached->runtime_addr == runtime_addr && cached->version == version)
+      return cached->site;
+  }
+  return images_find_site(images, scope, runtime_addr);
 }
 
 /* Null if the site is in no image. Lasts until another site is looked up or an image mapped. */

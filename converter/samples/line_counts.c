@@ -112,8 +112,8 @@ static void add_instructions(struct builder *builder) {
       continue;
     const struct source_frame *frame = builder->chains[i].frames;
     uint64_t *count = &builder->profile->lines.items[line].count;
-    *count =
-        MAX(*count, multiply_saturating(instruction->count, unpack(builder, frame->discriminator).factor));
+    *count = MAX(*count, multiply_saturating(instruction->count,
+                                             unpack(builder, frame->discriminator).factor));
     uint64_t *tally = frame->start_line ? &builder->with_start_line : &builder->without_start_line;
     *tally = add_saturating(*tally, instruction->count);
   }
@@ -167,7 +167,7 @@ static struct error *resolve_instructions(struct builder *builder, struct symbol
 static struct error *check_usable(const struct builder *builder, const struct reporter *reporter,
                                   const char *path) {
   static const char remedy[] = "build it with -g -fdebug-info-for-profiling, and record again";
-  enum { TOLERATED_PERCENT = 10 };
+  const unsigned tolerated_percent = 10;
   const struct listing *listing = &builder->listing;
   if (!builder->profile->nodes.count)
     return error_create("%s: none of its samples lies in a function that has debug info; %s", path,
@@ -177,12 +177,12 @@ static struct error *check_usable(const struct builder *builder, const struct re
                         "compiler counts from; %s",
                         path, remedy);
   double all = (double)listing->placed + (double)listing->unplaced;
-  if (100 * (double)listing->unplaced > TOLERATED_PERCENT * all)
+  if (100 * (double)listing->unplaced > tolerated_percent * all)
     report_warning(reporter,
                    "%s: %.0f%% of its samples fit no instructions that have debug info, and are "
                    "left out; %s",
                    path, 100 * (double)listing->unplaced / all, remedy);
-  if (builder->without_start_line > builder->with_start_line / (100 / TOLERATED_PERCENT))
+  if (builder->without_start_line > builder->with_start_line / (100 / tolerated_percent))
     report_warning(reporter,
                    "%s: the compiler cannot use the counts of some functions, whose debug info "
                    "lacks their first lines; %s",
@@ -193,6 +193,11 @@ static struct error *check_usable(const struct builder *builder, const struct re
 struct error *line_counts_build(struct session *session, const struct binary_flows *flows,
                                 struct sample_profile *profile) {
   const struct object *object = flows->binary->object;
+  if (flows->code == object && !binary_has_code(flows->binary))
+    return error_create(
+        "%s: it holds only debug info, and the code that ran was not found; name the "
+        "binary itself, and the folder of this file with --debug-file-directory",
+        object_path(object));
   struct symbolizer *symbolizer;
   struct error *err = session_symbolizer(session, flows->binary, &symbolizer);
   if (err)

@@ -29,7 +29,8 @@ static struct listed_range *range_at(const struct listing *listing, uint64_t elf
 
 const struct source_function *listing_entry_at(const struct listing *listing, uint64_t elf_addr) {
   const struct listed_range *range = range_at(listing, elf_addr);
-  return range && range->function && range->function->entry_addr == elf_addr ? range->function : NULL;
+  return range && range->function && range->function->entry_addr == elf_addr ? range->function
+                                                                             : NULL;
 }
 
 static int compare_with_instruction(const void *key, const void *item) {
@@ -191,7 +192,7 @@ struct error *listing_init(struct listing *listing, const struct binary_flows *f
   collect_ranges(listing, functions, function_count);
   mark_hits(listing, flows);
   size_t name_count = number_hit_names(listing);
-  if (!(err = decode_ranges(listing, flows->binary->object)))
+  if (!(err = decode_ranges(listing, flows->code)))
     count_instructions(listing, flows, name_count);
   return err;
 }

@@ -16,4 +16,3 @@ struct sample_options {
 };
 
 void sample_options_deinit(struct sample_options *options);
-

@@ -145,9 +145,9 @@ static void move_to_result(struct stack_loader *loader, struct replay *replay, u
     key->items[0] = interner_add(&loader->thread_names, name.data, name.size);
     for (size_t k = 1; k < count; k++)
       key->items[k] = locations[words[count - k]];
-    stack_set_add(
-        &loader->result, key->items, count,
-        (struct weight){multiply_saturating(weight.samples, times), multiply_saturating(weight.period, times)});
+    stack_set_add(&loader->result, key->items, count,
+                  (struct weight){multiply_saturating(weight.samples, times),
+                                  multiply_saturating(weight.period, times)});
   }
   free(locations);
 }

@@ -118,12 +118,6 @@ def test_offsets_are_translated_through_the_code_segment(linker):
     assert names() == ["f1"]
 
 
-def test_a_debug_file_is_no_stand_in_for_its_binary(builds):
-    record_library(builds[0], "/opt/none/libx.so")
-    run("llvm-objcopy-22", "--only-keep-debug", builds[0].path, "libx.debug")
-    assert "holds only debug info" in refusal(*FAILING, "--profiled-binary=libx.debug")
-
-
 @pytest.mark.parametrize("build_id", [b"", b"12345678"])
 def test_a_fifo_that_a_recording_names_is_not_opened(build_id):
     for name in ("fifo", "perf-1.map"):

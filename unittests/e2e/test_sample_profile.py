@@ -239,3 +239,18 @@ def test_a_profile_that_clang_cannot_use_is_an_error(busy):
     write([])
     assert "no samples" in refusal(*TO_FILE, "--profiled-binary=plain")
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("with_build_id", [False, True])
+def test_a_named_debug_file_is_joined_with_the_stripped_binary_that_ran(busy, with_build_id):
+    run("llvm-objcopy-22", "--only-keep-debug", busy.path, "busy.debug")
+    run("llvm-objcopy-22", "--strip-all", busy.path, "stripped")
+    at, build_id = busy.functions["churn"], busy.build_id * with_build_id
+    mapping = E.mmap(1, *busy.mapping(), str(Path("stripped").absolute()), build_id=build_id)
+    write([mapping, E.sample(1, BASE + at)])
+    arguments = ("perf.data", "--profiled-binary=busy.debug")
+    assert convert(*arguments, "--format=sample-text").stdout == profgen_of_addresses(busy, [at])
+    assert ";churn" in convert(*arguments, "--format=folded").stdout
+    Path("stripped").unlink()
+    words = "holds only debug info" if with_build_id else "no sample lies in"
+    assert words in refusal("convert", *arguments, "-o", "out")
