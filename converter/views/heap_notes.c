@@ -6,7 +6,7 @@
 #define LIFETIME_OPTION "-memprof-ave-lifetime-cold-threshold"
 #define DENSITY_OPTION "-memprof-lifetime-access-density-cold-threshold"
 
-enum { MILLISECONDS = 1000 };
+#define MILLISECONDS 1000.0
 
 #define add_note(report, ...)                                                                      \
   vec_push(&(report)->notes, arena_printf(&(report)->arena, __VA_ARGS__))
@@ -50,7 +50,7 @@ static uint64_t cold_bytes_at(const struct heap_report *report, unsigned cold_li
 
 static void explain_nothing_cold(struct heap_report *report) {
   unsigned seconds = report->thresholds.cold_lifetime;
-  double needed = (double)seconds * MILLISECONDS;
+  double needed = seconds * MILLISECONDS;
   double longest = longest_lifetime(report);
   if (longest >= needed) {
     add_note(report,

@@ -12,7 +12,7 @@ void heap_sums_add(struct heap_sums *sums, const struct heap_contexts *contexts,
   tally_context(&sums->tally, contexts, index);
   sums->lifetime += (double)heap_context_value(contexts, index, HEAP_TOTAL_LIFETIME);
   sums->density += (double)heap_context_value(contexts, index, HEAP_TOTAL_LIFETIME_ACCESS_DENSITY) /
-                   HEAP_DENSITY_SCALE;
+                   (double)HEAP_DENSITY_SCALE;
 }
 
 struct outcome_name heap_site_class(const struct heap_site *site) {
