@@ -90,9 +90,13 @@ def test_cmake_finds_the_library(prefix, example):
     assert runs_in("out") == 3
 
 
-# With this, a hint becomes an argument of operator new. Only clang 19 gives hot ones unasked.
-COLD, NOT_COLD, HOT = 1, 128, 254
-CALL_WITH_HINTS = "-mllvm -optimize-hot-cold-new"
+# The first makes a hint an argument of operator new. Without the second, clang 19 would call the
+# index hot or not by how fast the training ran.
+CALL_WITH_HINTS = (
+    "-mllvm -optimize-hot-cold-new "
+    "-mllvm -memprof-min-ave-lifetime-access-density-hot-threshold=4000000000"
+)
+COLD, NOT_COLD = 1, 128
 
 
 def hints_in(object_file):
@@ -114,15 +118,14 @@ def copy_of_example():
 
 
 @pytest.mark.parametrize(
-    "generator, clang, shared, hints",
-    [("Ninja", 22, "OFF", [COLD, NOT_COLD]), ("Unix Makefiles", 19, "ON", [COLD, HOT])],
+    "generator, clang, shared", [("Ninja", 22, "OFF"), ("Unix Makefiles", 19, "ON")]
 )
-def test_cmake_takes_a_target_through_training_once(prefix, generator, clang, shared, hints):
+def test_cmake_takes_a_target_through_training_once(prefix, generator, clang, shared):
     source = copy_of_example()
     compiler = [f"-DCMAKE_CXX_COMPILER=clang++-{clang}", f"-DCMAKE_CXX_FLAGS={CALL_WITH_HINTS}"]
     configure(source, prefix, "-G", generator, *compiler, f"-DBUILD_SHARED_LIBS={shared}")
     assert "Training app" in build()
-    assert hints_in("the build/CMakeFiles/store.dir/store.cpp.o") == hints
+    assert hints_in("the build/CMakeFiles/store.dir/store.cpp.o") == [COLD, NOT_COLD]
     assert run("the build/app").stdout.startswith("checksum")
     assert "__memprof_init" not in run("nm", "the build/app").stdout
 
