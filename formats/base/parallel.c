@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-enum { YIELDS_BEFORE_SLEEP = 500 };
+enum { POLLS_BEFORE_SLEEP = 200000 };
 
 struct work {
   void (*task)(void *context, size_t index, unsigned worker);
@@ -41,12 +41,11 @@ void parallel_for(unsigned threads, size_t count,
 }
 
 void turns_wait(struct turns *turns, size_t index) {
-  /* Most waits are shorter than the time it takes to wake a thread that sleeps. */
-  for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
+  /* Most waits are shorter than the time it takes to wake a thread that sleeps. Yielding instead
+   * would lose the processor for a whole time slice on a busy machine. */
+  for (int i = 0; i < POLLS_BEFORE_SLEEP; i++)
     if (atomic_load(&turns->current) == index)
       return;
-    sched_yield();
-  }
   pthread_mutex_lock(&turns->mutex);
   while (atomic_load(&turns->current) != index)
     pthread_cond_wait(&turns->passed, &turns->mutex);

@@ -17,7 +17,7 @@ unsigned parallel_thread_count(unsigned requested);
 void parallel_for(unsigned threads, size_t count,
                   void (*task)(void *context, size_t index, unsigned worker), void *context);
 
-/* Lets the tasks of one parallel_for do a part of their work one at a time, in order. */
+/* Lets numbered pieces of work on several threads do one of their steps one at a time, in order. */
 struct turns {
   pthread_mutex_t mutex;
   pthread_cond_t passed;
@@ -26,6 +26,6 @@ struct turns {
 
 #define TURNS_INITIALIZER {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0}
 
-/* Returns when every task before `index` has passed its turn. */
+/* Returns when every piece before `index` has passed its turn. */
 void turns_wait(struct turns *turns, size_t index);
 void turns_pass(struct turns *turns);

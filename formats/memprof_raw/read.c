@@ -84,8 +84,8 @@ static struct error *read_segments(struct stream *stream, const struct header *h
 }
 
 static struct error *read_contexts(struct stream *stream, const struct header *header,
-                                   const struct raw_visitor *visitor, struct raw_dump *dump,
-                                   struct heap_contexts *contexts) {
+                                   const struct raw_visitor *visitor, unsigned threads,
+                                   struct raw_dump *dump, struct heap_contexts *contexts) {
   stack_id_list ids = {0};
   struct raw_section section;
   uint64_t count = raw_section_open(&section, stream, "MIB", header->blocks, header->stacks,
@@ -99,7 +99,7 @@ static struct error *read_contexts(struct stream *stream, const struct header *h
   if (!err) {
     count = raw_section_open(&section, stream, "stack", header->stacks, header->end,
                              RAW_STACK_ENTRY_SIZE);
-    raw_read_stacks(&section, count, &ids, visitor, dump, contexts);
+    raw_read_stacks(&section, count, &ids, visitor, threads, dump, contexts);
     err = raw_section_close(&section);
   }
   vec_deinit(&ids);
@@ -107,7 +107,7 @@ static struct error *read_contexts(struct stream *stream, const struct header *h
 }
 
 static struct error *read_dump(struct stream *stream, const struct raw_visitor *visitor,
-                               struct heap_profile *profile) {
+                               unsigned threads, struct heap_profile *profile) {
   struct header header = {0};
   segment_list segments = {0};
   struct error *err = read_header(stream, &header);
@@ -118,7 +118,7 @@ static struct error *read_dump(struct stream *stream, const struct raw_visitor *
   if (!err)
     err = visitor->begin_dump(visitor->context, &dump);
   if (!err)
-    err = read_contexts(stream, &header, visitor, &dump, &profile->contexts);
+    err = read_contexts(stream, &header, visitor, threads, &dump, &profile->contexts);
   if (!err)
     err = visitor->end_dump(visitor->context, &dump);
   profile->recorded |= raw_schema(header.version);
@@ -129,7 +129,7 @@ static struct error *read_dump(struct stream *stream, const struct raw_visitor *
 struct error *raw_read(struct stream *stream, const struct raw_visitor *visitor, unsigned threads,
                        struct heap_profile *profile) {
   for (;;) {
-    struct error *err = read_dump(stream, visitor, profile);
+    struct error *err = read_dump(stream, visitor, threads, profile);
     if (err || !stream_peek(stream, 1).size)
       return err;
     heap_contexts_tidy(&profile->contexts, profile->code, threads);

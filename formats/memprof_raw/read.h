@@ -27,7 +27,7 @@ struct raw_dump {
 struct raw_visitor {
   struct error *(*begin_dump)(void *context, const struct raw_dump *dump);
   /* The location of a PC of the current dump, which the runtime has already moved into its call.
-   * Asked once for each distinct PC, by one thread at a time. */
+   * Asked about once for each distinct PC, in the order of the file, by one thread at a time. */
   uint32_t (*locate)(void *context, uint64_t runtime_addr);
   struct error *(*end_dump)(void *context, const struct raw_dump *dump);
   void *context;

@@ -1,183 +1,158 @@
+/* Threads take turns to fetch a batch of stacks, and then translate its PCs side by side, each
+ * through a table of its own. PCs that a table lacks are located in the order of the file, so
+ * locations get the same numbers at any thread count. */
 #include "formats/memprof_raw/stacks.h"
 
-#include "formats/memprof_raw/pc_table.h"
+#include "formats/base/parallel.h"
+#include "formats/memprof_raw/depth_limit.h"
+#include "formats/memprof_raw/stack_owners.h"
 
 #include <inttypes.h>
 
-enum { DEFAULT_DEPTH_LIMIT = 30 };
-
-/* How many times the stacks of the file those copied for blocks that repeat an id may be. */
-enum { MAX_COPY_FACTOR = 64 };
-
-/* The stacks that end in one PC. */
-struct root {
-  uint64_t pc, count;
-  uint32_t least_depth;
-};
+/* Fetching is about a third of the work, so more threads would only wait. */
+enum { MAX_READERS = 3, LEAST_BYTES_PER_READER = 1 << 20, BATCH_PCS = 16384 };
 
 struct stack_reader {
-  struct raw_section *section;
   const struct raw_visitor *visitor;
+  struct turns locating;
+
+  atomic_size_t batch_count;
+  struct turns fetching; /* Guards the rest. */
+  struct raw_section *section;
+  uint64_t stacks_left;
   struct heap_contexts *contexts;
-  struct pc_table locations, root_numbers;
-  VEC(struct root) roots;
-  uint32_t greatest_depth;
+  size_t first_context;
+  struct stack_owners owners;
+  struct depth_limit depth_limit;
 };
 
-static void note_root(struct stack_reader *reader, uint64_t pc, uint32_t depth) {
-  uint32_t number = pc_table_find(&reader->root_numbers, pc);
-  if (number == NO_INDEX) {
-    number = (uint32_t)reader->roots.count;
-    pc_table_add(&reader->root_numbers, pc, number);
-    vec_push(&reader->roots, (struct root){.pc = pc, .least_depth = depth});
-  }
-  struct root *root = &reader->roots.items[number];
-  root->count++;
-  root->least_depth = MIN(root->least_depth, depth);
-  reader->greatest_depth = MAX(reader->greatest_depth, depth);
-}
+struct batch {
+  size_t number;
+  VEC(uint64_t) pcs; /* As stored, of stacks that lie back to back in `locations`. */
+  VEC(uint32_t) depths;
+  uint32_t *locations;
+};
 
-/* A dump does not record malloc_context_size. A whole stack ends in the C library, at a PC where
- * others end too; so the deepest stacks were cut if one of them ends inside the program, or if they
- * have the default limit's depth, except for those that end where a shorter one does. */
-static uint64_t count_cut_stacks(const struct stack_reader *reader, const struct raw_dump *dump) {
-  bool at_limit = reader->greatest_depth == DEFAULT_DEPTH_LIMIT;
-  uint64_t count = 0;
-  for (size_t i = 0; i < reader->roots.count; i++) {
-    struct root root = reader->roots.items[i];
-    if (root.least_depth != reader->greatest_depth)
-      continue;
-    count += root.count;
-    at_limit |=
-        dump->segment_count && root.pc >= dump->segments->start && root.pc < dump->segments->end;
-  }
-  return at_limit ? count : 0;
-}
+struct miss {
+  uint64_t pc;
+  uint32_t *location;
+};
 
-static void store_stack(struct stack_reader *reader, size_t context, const uint8_t *pcs,
-                        uint32_t depth) {
-  uint32_t *locations = heap_context_new_stack(reader->contexts, context, depth);
-  struct pc_table table = reader->locations; /* A copy that the compiler can keep in registers. */
-  uint64_t pc = 0;
-  for (uint32_t i = depth; i--; pcs += sizeof pc) {
-    pc = load_le64(pcs);
-    uint32_t location = pc_table_find(&table, pc);
-    if (UNLIKELY(location == NO_INDEX)) {
-      location = reader->visitor->locate(reader->visitor->context, pc);
-      pc_table_add(&reader->locations, pc, location);
-      table = reader->locations;
-    }
-    locations[i] = location;
-  }
-  if (depth)
-    note_root(reader, pc, depth);
-}
+typedef VEC(struct miss) miss_list;
 
-/* The PCs of the next entry, or null. */
-static const uint8_t *next_stack(struct raw_section *section, uint64_t *id, uint32_t *depth) {
-  const uint8_t *head = raw_section_take(section, RAW_STACK_ENTRY_SIZE);
+static bool fetch_stack(struct stack_reader *reader, struct batch *batch) {
+  const uint8_t *head = raw_section_take(reader->section, RAW_STACK_ENTRY_SIZE);
   if (!head)
-    return NULL;
-  *id = load_le64(head);
-  uint64_t count = load_le64(head + sizeof *id);
-  if (count > STACK_MAX_DEPTH) {
-    raw_section_fail(section,
+    return false;
+  uint64_t id = load_le64(head);
+  uint64_t depth = load_le64(head + sizeof id);
+  if (UNLIKELY(depth > STACK_MAX_DEPTH))
+    raw_section_fail(reader->section,
                      error_create("stack %" PRIu64 " has %" PRIu64 " frames, and the limit is %d",
-                                  *id, count, STACK_MAX_DEPTH));
-    return NULL;
-  }
-  *depth = (uint32_t)count;
-  return raw_section_take(section, count * sizeof(uint64_t));
+                                  id, depth, STACK_MAX_DEPTH));
+  size_t size = depth * sizeof(uint64_t);
+  const uint8_t *pcs = raw_section_take(reader->section, size);
+  if (!pcs)
+    return false;
+  uint32_t block = stack_owners_claim(&reader->owners, id);
+  if (block == NO_INDEX || !depth)
+    return true;
+  heap_context_new_stack(reader->contexts, reader->first_context + block, (uint32_t)depth);
+  depth_limit_note(&reader->depth_limit, load_le64(pcs + size - sizeof(uint64_t)), (uint32_t)depth);
+  memcpy(vec_extend(&batch->pcs, depth), pcs, size);
+  vec_push(&batch->depths, (uint32_t)depth);
+  return true;
 }
 
-/* The blocks that have no stack yet, when the stacks turn out to come in another order. */
-struct waiting_blocks {
-  struct interner ids;
-  VEC(size_t) owners; /* For each id, the first context that names it. */
-  bool *has_stack;    /* For each id. */
-};
+static bool fetch_batch(struct stack_reader *reader, struct batch *batch) {
+  batch->pcs.count = batch->depths.count = 0;
+  batch->number = atomic_fetch_add(&reader->batch_count, 1);
+  turns_wait(&reader->fetching, batch->number);
+  size_t start = reader->contexts->locations.count;
+  while (reader->stacks_left && batch->pcs.count < BATCH_PCS)
+    reader->stacks_left = fetch_stack(reader, batch) ? reader->stacks_left - 1 : 0;
+  if (batch->pcs.count)
+    batch->locations = reader->contexts->locations.items + start;
+  turns_pass(&reader->fetching);
+  return batch->pcs.count != 0;
+}
 
-static void share_stacks(struct stack_reader *reader, const struct waiting_blocks *waiting,
-                         const uint64_t *ids, size_t first_context, size_t count) {
-  struct heap_contexts *contexts = reader->contexts;
-  size_t limit = (contexts->locations.count + count) * MAX_COPY_FACTOR;
-  for (size_t i = 0; i < count && !reader->section->error; i++) {
-    uint32_t number = interner_find(&waiting->ids, &ids[i], sizeof *ids);
-    size_t owner = waiting->owners.items[number];
-    if (!waiting->has_stack[number]) {
-      raw_section_fail(reader->section, error_create("stack %" PRIu64 " is missing", ids[i]));
-    } else if (contexts->locations.count > limit) {
-      raw_section_fail(reader->section,
-                       error_create("too many blocks name stack %" PRIu64, ids[i]));
-    } else if (owner != first_context + i) {
-      uint32_t depth = contexts->list.items[owner].depth;
-      uint32_t *copy = heap_context_new_stack(contexts, first_context + i, depth);
-      memcpy(copy, heap_context_stack(contexts, owner).locations, depth * sizeof *copy);
+/* `table` is a copy, which the compiler can keep in registers. */
+static void translate(const struct batch *batch, struct pc_table table, miss_list *misses) {
+  const uint64_t *pcs = batch->pcs.items;
+  uint32_t *stack = batch->locations;
+  for (size_t i = 0; i < batch->depths.count; i++) {
+    uint32_t depth = batch->depths.items[i];
+    for (uint32_t *location = stack + depth; location > stack;) {
+      uint64_t pc = le64toh(*pcs++);
+      *--location = pc_table_find(&table, pc);
+      if (UNLIKELY(*location == NO_INDEX))
+        vec_push(misses, (struct miss){pc, location});
+    }
+    stack += depth;
+  }
+}
+
+static void locate_misses(const struct raw_visitor *visitor, struct pc_table *table,
+                          miss_list *misses) {
+  for (size_t i = 0; i < misses->count; i++) {
+    struct miss miss = misses->items[i];
+    *miss.location = pc_table_find(table, miss.pc);
+    if (*miss.location == NO_INDEX) {
+      *miss.location = visitor->locate(visitor->context, miss.pc);
+      pc_table_add(table, miss.pc, *miss.location);
     }
   }
+  misses->count = 0;
 }
 
-/* Every runtime lists blocks and stacks in one order. The format does not promise it. */
-static void read_in_any_order(struct stack_reader *reader, uint64_t count, const stack_id_list *ids,
-                              size_t done) {
-  size_t first_context = reader->contexts->list.count - ids->count;
-  struct waiting_blocks waiting = {.has_stack = memory_zeroed(ids->count, sizeof(bool))};
-  vec_reserve(&waiting.owners, ids->count);
-  for (size_t i = 0; i < ids->count; i++) {
-    uint32_t number = interner_add(&waiting.ids, &ids->items[i], sizeof *ids->items);
-    if (number == waiting.owners.count)
-      vec_push(&waiting.owners, first_context + i);
-    waiting.has_stack[number] |= i < done;
+static void read_batches(void *context, size_t index, unsigned worker) {
+  (void)index, (void)worker;
+  struct stack_reader *reader = context;
+  struct batch batch = {0};
+  miss_list misses = {0};
+  struct pc_table table;
+  pc_table_init(&table);
+  while (fetch_batch(reader, &batch)) {
+    translate(&batch, table, &misses);
+    turns_wait(&reader->locating, batch.number);
+    locate_misses(reader->visitor, &table, &misses);
+    turns_pass(&reader->locating);
   }
-  for (uint64_t i = done; i < count; i++) {
-    uint64_t id = 0;
-    uint32_t depth = 0;
-    const uint8_t *pcs = next_stack(reader->section, &id, &depth);
-    if (!pcs)
-      break;
-    uint32_t number = interner_find(&waiting.ids, &id, sizeof id);
-    if (number != NO_INDEX && !waiting.has_stack[number]) {
-      waiting.has_stack[number] = true;
-      store_stack(reader, waiting.owners.items[number], pcs, depth);
-    }
-  }
-  share_stacks(reader, &waiting, ids->items + done, first_context + done, ids->count - done);
-  interner_deinit(&waiting.ids);
-  vec_deinit(&waiting.owners);
-  free(waiting.has_stack);
+  pc_table_deinit(&table);
+  vec_deinit(&misses);
+  vec_deinit(&batch.pcs);
+  vec_deinit(&batch.depths);
 }
 
-/* Reads for as long as the stacks come in the order of their blocks, and says how many did. */
-static size_t read_in_order(struct stack_reader *reader, uint64_t count, const stack_id_list *ids) {
-  size_t first_context = reader->contexts->list.count - ids->count;
-  size_t done = 0;
-  for (; done < MIN(count, ids->count); done++) {
-    const uint8_t *head = raw_section_take(reader->section, RAW_STACK_ENTRY_SIZE);
-    if (!head)
-      break;
-    reader->section->at.pos -= RAW_STACK_ENTRY_SIZE;
-    uint64_t id = load_le64(head);
-    uint32_t depth = 0;
-    const uint8_t *pcs = id == ids->items[done] ? next_stack(reader->section, &id, &depth) : NULL;
-    if (!pcs)
-      break;
-    store_stack(reader, first_context + done, pcs, depth);
-  }
-  return done;
+/* Several threads can read only if the locations have room for all that may come, and so stay put.
+ */
+static unsigned count_readers(const struct stack_reader *reader, unsigned threads) {
+  uint64_t size = reader->section->end - raw_section_offset(reader->section);
+  const struct heap_contexts *contexts = reader->contexts;
+  if (size < (uint64_t)2 * LEAST_BYTES_PER_READER ||
+      size / sizeof(uint64_t) > contexts->locations.capacity - contexts->locations.count)
+    return 1;
+  return MIN(parallel_thread_count(threads), (unsigned)MAX_READERS);
 }
 
 void raw_read_stacks(struct raw_section *section, uint64_t count, const stack_id_list *ids,
-                     const struct raw_visitor *visitor, struct raw_dump *dump,
+                     const struct raw_visitor *visitor, unsigned threads, struct raw_dump *dump,
                      struct heap_contexts *contexts) {
-  struct stack_reader reader = {.section = section, .visitor = visitor, .contexts = contexts};
-  pc_table_init(&reader.locations);
-  pc_table_init(&reader.root_numbers);
-  size_t done = read_in_order(&reader, count, ids);
-  if (done < ids->count && !section->error)
-    read_in_any_order(&reader, count, ids, done);
+  struct stack_reader reader = {.visitor = visitor,
+                                .locating = TURNS_INITIALIZER,
+                                .fetching = TURNS_INITIALIZER,
+                                .section = section,
+                                .stacks_left = count,
+                                .contexts = contexts,
+                                .first_context = contexts->list.count - ids->count,
+                                .owners.ids = ids};
+  depth_limit_init(&reader.depth_limit);
+  unsigned readers = count_readers(&reader, threads);
+  parallel_for(readers, readers, read_batches, &reader);
+  stack_owners_finish(&reader.owners, section, contexts);
   dump->stack_count = ids->count;
-  dump->cut_stack_count = count_cut_stacks(&reader, dump);
-  pc_table_deinit(&reader.locations);
-  pc_table_deinit(&reader.root_numbers);
-  vec_deinit(&reader.roots);
+  dump->cut_stack_count = depth_limit_count_cut(&reader.depth_limit, dump);
+  depth_limit_deinit(&reader.depth_limit);
+  stack_owners_deinit(&reader.owners);
 }
