@@ -1,7 +1,6 @@
 /* Facts for people. They are put into words from the JSON, so the two cannot differ. */
 #include "converter/printable.h"
 #include "converter/views/facts.h"
-#include "converter/views/figures.h"
 
 enum { KEY_WIDTH = 18 };
 
@@ -40,7 +39,7 @@ static void write_value(json_t *value, struct output *out) {
   } else if (json_is_string(value)) {
     output_text(out, json_string_value(value));
   } else if (json_is_integer(value)) {
-    output_text(out, exact_figure((uint64_t)json_integer_value(value)).text);
+    output_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
   } else if (json_is_real(value)) {
     output_printf(out, "%g", json_real_value(value));
   } else if (json_is_boolean(value)) {

@@ -3,6 +3,8 @@
 #include "converter/heap_reduce.h"
 #include "converter/views/figures.h"
 
+#include <math.h>
+
 #define LIFETIME_OPTION "-memprof-ave-lifetime-cold-threshold"
 #define DENSITY_OPTION "-memprof-lifetime-access-density-cold-threshold"
 
@@ -22,7 +24,7 @@ static double run_length(const struct heap_view *view) {
   double length = 0;
   for (size_t row = 0; row < view->contexts.list.count; row++) {
     double freed = (double)heap_context_value(&view->contexts, row, HEAP_DEALLOC_TIMESTAMP);
-    length = MAX(length, MAX(freed - MILLISECONDS, view->verdicts[row].lifetime));
+    length = fmax(length, fmax(freed - MILLISECONDS, view->verdicts[row].lifetime));
   }
   return length;
 }
@@ -31,7 +33,7 @@ static double longest_lifetime(const struct heap_report *report) {
   double longest = 0;
   for (size_t row = 0; row < report->view->contexts.list.count; row++)
     if (is_judged(report, row))
-      longest = MAX(longest, report->view->verdicts[row].lifetime);
+      longest = fmax(longest, report->view->verdicts[row].lifetime);
   return longest;
 }
 

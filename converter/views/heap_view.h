@@ -22,7 +22,7 @@ enum style outcome_style(enum outcome outcome);
 /* Counts the context once, with its allocations and bytes. */
 void tally_context(struct tally *tally, const struct heap_contexts *contexts, size_t index);
 
-/* What clang computes for a context. */
+/* What clang computes for a context. Without allocations, the averages are not numbers. */
 struct verdict {
   enum outcome outcome;
   float lifetime; /* The average, in milliseconds. */

@@ -13,6 +13,8 @@
 
 enum { SPELLINGS_PER_TASK = 512, BUILD_ID_DIGITS_SHOWN = 12 };
 
+static const char unknown_name[] = "[unknown]";
+
 struct spelled_name {
   struct display_name name;
   const char *linkage_name;
@@ -109,10 +111,10 @@ static uint32_t file_number(struct stack_names *names, const char *file) {
 }
 
 static uint32_t spell_address(struct naming *naming, const struct location *location) {
-  const char *module =
-      location->module == NO_INDEX ? NULL : naming->names->module_paths[location->module];
-  return spell_owned(naming, memory_printf("%s%s0x%" PRIx64, module ? base_name(module) : "",
-                                           module ? "+" : "", location->addr));
+  if (location->module == NO_INDEX) /* Mostly not an address at all, but where unwinding ended. */
+    return spell(naming, unknown_name);
+  const char *module = base_name(naming->names->module_paths[location->module]);
+  return spell_owned(naming, memory_printf("%s+0x%" PRIx64, module, location->addr));
 }
 
 /* An offset is 16 bits wide, and wraps for a line above its function's first. */
@@ -189,7 +191,7 @@ static void name_locations(struct naming *naming) {
       *next++ = name_frame(naming, location,
                            location->frame_count ? location->frames[j] : (struct frame){0});
   }
-  names->unknown = (struct named_frame){.name = spell(naming, "[unknown]"), .file = NO_INDEX};
+  names->unknown = (struct named_frame){.name = spell(naming, unknown_name), .file = NO_INDEX};
 }
 
 static void name_labels(struct naming *naming, const struct stack_row *rows, size_t count) {

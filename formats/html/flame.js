@@ -98,12 +98,26 @@ class Flame {
   }
 
   // `left` and `width` are fractions of the graph's width.
+  box(depth, left, width, background) {
+    const box = element("div", { className: "frame" });
+    box.style.cssText =
+      `top: ${depth * ROW_HEIGHT}px; left: ${100 * left}%; width: ${100 * width}%; background: ${background}`;
+    return this.boxes.appendChild(box);
+  }
+
+  // One box for callees that are each too thin, so that the gap does not pass for the caller's own.
+  addThinFrames(nodes, left, width) {
+    const box = this.box(this.model.depth[nodes[0]], left, width, "var(--rule)");
+    box.classList.toggle("match", nodes.some((node) => this.matches(node)));
+    box.title = `${countedText(nodes.length, "callee")} too thin to show`;
+    box.dataset.node = nodes[0];
+  }
+
   addFrame(node, left, width, pixels) {
     const { model } = this;
-    const frame = element("div", { className: "frame" });
+    const frame = this.box(model.depth[node], left, width, this.background(node));
     frame.dataset.node = node;
-    frame.style.cssText = `top: ${model.depth[node] * ROW_HEIGHT}px; left: ${100 * left}%; ` +
-      `width: ${100 * width}%; background: ${this.background(node)}`;
+    frame.title = model.name(node)[1];
     if (width * pixels >= LEAST_LABEL_PIXELS) frame.textContent = frameLabel(model.name(node)[1], width * pixels);
     if (model.isFolded(node)) frame.classList.add("folded");
     if (this.matches(node)) frame.classList.add("match");
@@ -117,6 +131,7 @@ class Flame {
     const pixels = byId("flame").clientWidth;
     const whole = model.weight[this.zoomed] || 1;
     this.shown.clear();
+    this.boxes = document.createDocumentFragment();
     for (let node = this.zoomed; node > 0; ) {
       node = model.parent[node];
       this.addFrame(node, 0, 1, pixels).classList.add("above");
@@ -126,16 +141,24 @@ class Flame {
       let [node, left, width] = pending.pop();
       this.addFrame(node, left, width, pixels);
       deepest = Math.max(deepest, model.depth[node]);
+      const thin = [];
+      let thinWidth = 0;
       for (const child of model.heavyChildren(node)) {
         width = model.weight[child] / whole;
-        if (width * pixels < LEAST_FRAME_PIXELS) break;
-        pending.push([child, left, width]);
-        left += width;
+        if (width * pixels < LEAST_FRAME_PIXELS) {
+          thin.push(child);
+          thinWidth += width;
+        } else {
+          pending.push([child, left, width]);
+          left += width;
+        }
+      }
+      if (thinWidth * pixels >= LEAST_FRAME_PIXELS) {
+        this.addThinFrames(thin, left, thinWidth);
+        deepest = Math.max(deepest, model.depth[node] + 1);
       }
     }
-    const fragment = document.createDocumentFragment();
-    for (const frame of this.shown.values()) fragment.append(frame);
-    byId("frames").replaceChildren(fragment);
+    byId("frames").replaceChildren(this.boxes);
     byId("frames").style.height = `${(deepest + 1) * ROW_HEIGHT}px`;
     byId("reset-zoom").disabled = this.zoomed === 0;
     this.showMatches();

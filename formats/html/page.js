@@ -10,6 +10,12 @@ function summaryRow(label, colour, cells, className = "") {
     ...cells.map((text) => element("td", {}, text)));
 }
 
+function cloningNotes({ cloning_site_count: count, cloning_sites: [first] }) {
+  if (!count) return [];
+  return [`Contexts disagree at ${countedText(count, "site")}, where a cold hint needs cloning. ` +
+    `The most cold bytes, ${bytesText(first.bytes_by_class.cold)}, are at ${first.brief} ${placeText(first)}.`];
+}
+
 function showHeapSummary(model, thresholdsMoved) {
   const { total, dropped, notes, thresholds } = model.data.report;
   const cells = (bytes) => [bytesText(bytes), shareText(bytes, total.bytes)];
@@ -22,7 +28,8 @@ function showHeapSummary(model, thresholdsMoved) {
     ...dropped.map(({ text, module, bytes }) =>
       summaryRow(module ? `in ${baseName(module)}, ${text}` : text, null, cells(bytes), "reason")));
   // The notes are about the thresholds that the page was written with.
-  byId("notes").replaceChildren(...notes.map((note) => element("li", {}, note)));
+  const all = [...cloningNotes(model.data.report), ...notes];
+  byId("notes").replaceChildren(...all.map((note) => element("li", {}, note)));
   byId("notes").hidden = thresholdsMoved;
 }
 

@@ -50,8 +50,10 @@ class Page:
         return self.driver.find_element(By.CSS_SELECTOR, selector)
 
     def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
-        return self.driver.execute_script(script, selector)
+        """A narrow frame shortens its label, so its tooltip stands for it."""
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e[arguments[1]])"
+        part = "title" if selector.startswith(".frame") else "textContent"
+        return self.driver.execute_script(script, selector, part)
 
     def labelled(self, selector, text):
         index = self.texts(selector).index(text)
@@ -99,6 +101,8 @@ def test_the_summary_and_the_flame_graph_hold_all_bytes(page):
     assert page.frame_share("shop::archive") == pytest.approx(40000 / total, abs=0.002)
     assert "var(--cold)" in page.labelled(".frame", "shop::archive").get_attribute("style")
     assert "var(--notcold)" in page.labelled(".frame", "shop::serve").get_attribute("style")
+    assert page.labelled(".frame", "shop::archive").text == "shop::archive"
+    assert "are at shop::buffer" in page.find("#notes").text
     assert page.find("#folded").text == ""
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import json
 import os
 import pty
 import re
@@ -9,6 +10,7 @@ import struct
 import subprocess
 import termios
 import unicodedata
+from pathlib import Path
 
 import pytest
 from tools import DEBUG, PROFCONV, build, profconv, record, refusal, run
@@ -217,6 +219,19 @@ def test_a_short_run_is_explained_with_a_flag_that_works():
     assert not any("Nothing is cold" in note for note in result["notes"])
 
 
+def test_a_context_without_allocations_has_no_averages_to_spoil_the_rest():
+    def entry(line, count):
+        frame = {"Function": "f", "LineOffset": line, "Column": 0, "IsInlineFrame": False}
+        block = {"AllocCount": count, "TotalSize": 8, "TotalLifetime": 4000}
+        return {"Callstack": [frame], "MemInfoBlock": block}
+
+    function = {"GUID": "f", "AllocSites": [entry(1, 0), entry(2, 1), entry(3, 0)]}
+    Path("p.yaml").write_text("---\n" + json.dumps({"HeapProfileRecords": [function]}))
+    result = report("p.yaml", "--contexts")
+    assert [site["lifetime_ms"] for site in result["sites"]] == [0, 4000, 0]
+    assert "longest lifetime is 4.00 s" in result["notes"][0]
+
+
 def test_nothing_cold_for_being_busy_names_the_other_threshold():
     (note,) = report(*shop().arguments, f"{DENSITY}=0")["notes"][:1]
     assert DENSITY in note and LIFETIME not in note
@@ -296,7 +311,7 @@ def test_the_output_does_not_replace_a_profile():
     copy = rewrite_blocks(shop().profile, "copy.raw", lambda info: None)
     assert "would replace" in refusal("report", "-o", copy, *shop().arguments)
     profconv("report", "-o", "report.txt", *shop().arguments)
-    assert open("report.txt").read() == profconv("report", *shop().arguments).stdout
+    assert Path("report.txt").read_text() == profconv("report", *shop().arguments).stdout
 
 
 def test_a_recording_is_reported_by_function():

@@ -129,7 +129,7 @@ def test_the_facts_of_a_recording():
     facts = as_json("show", spin().profile)
     (event,) = facts["events"]
     assert event["name"].startswith("cpu-clock") and event["samples"] > 0
-    assert f"name {event['name']}, samples {event['samples']:,}" in profconv("show", spin().profile).stdout
+    assert f"name {event['name']}, samples {event['samples']}" in profconv("show", spin().profile).stdout
 
 
 def test_bad_requests_are_refused():
