@@ -67,7 +67,9 @@ const char *brief_name(struct arena *arena, const char *full) {
   char *brief = arena_array(arena, strlen(full) + 1, 1);
   char *end = brief;
   for (const char *at = full; *at;) {
-    const char *next = at + 1;
+    const char *next = strchr("<([{", *at) ? past_group(at) : at + 1;
+    if (!next)
+      return full;
     if (is_word_character(*at)) {
       next = at + operator_length(at);
       while (is_word_character(*next))
@@ -77,10 +79,6 @@ const char *brief_name(struct arena *arena, const char *full) {
       next = at + strlen(anonymous);
     } else if (*at == ' ') { /* What came before was the return type. */
       end = brief;
-    } else if (!strchr("<([{", *at)) {
-      *end++ = *at;
-    } else if (!(next = past_group(at))) {
-      return full;
     } else if (*at == '(') {
       next = past_qualifiers(next);
       if (starts_with(next, " (.")) /* The suffix of a clone. */

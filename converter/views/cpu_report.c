@@ -41,9 +41,10 @@ static void count_row(const struct cpu_view *view, size_t row, struct cpu_functi
 /* Equal names are one pointer. */
 static void add_share(cpu_share_list *shares, struct interner *keys, const char *name,
                       uint64_t weight) {
+  vec_reserve(shares, 1);
   uint32_t number = interner_add(keys, (const void *)&name, sizeof name);
   if (number == shares->count)
-    vec_push(shares, (struct cpu_share){.name = name});
+    shares->items[shares->count++] = (struct cpu_share){.name = name};
   shares->items[number].weight = add_saturating(shares->items[number].weight, weight);
 }
 

@@ -127,10 +127,10 @@ json_t *heap_diff_json(const struct heap_diff *diff) {
                            "unchanged_bytes", json_count(diff->unchanged_bytes));
   for (enum side side = 0; side < SIDE_COUNT; side++) {
     const struct diff_side *of = &diff->sides[side];
-    json_t *object = json_add_tally(json_object(), &of->total);
-    json_object_set_new(object, "cold_bytes", json_count(of->cold_bytes));
-    json_object_set_new(object, "dropped_bytes", json_count(of->dropped_bytes));
-    json_object_set_new(root, side_keys[side], object);
+    json_t *totals = json_add_tally(json_object(), &of->total);
+    json_object_set_new(totals, "cold_bytes", json_count(of->cold_bytes));
+    json_object_set_new(totals, "dropped_bytes", json_count(of->dropped_bytes));
+    json_object_set_new(root, side_keys[side], totals);
   }
   struct json_stacks stacks = {.code = diff->sites.code, .names = &diff->names};
   for (enum change change = 0; change < CHANGE_COUNT; change++) {

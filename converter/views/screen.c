@@ -46,16 +46,16 @@ size_t screen_room(const struct screen *screen) {
 }
 
 /* Names are UTF-8 whatever the process's locale is. Without that locale, assume the worst. */
-static size_t character_width(uint32_t character) {
+static size_t character_width(uint32_t character, locale_t *utf8) {
   if (character < 0x80)
     return 1;
-  locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-  if (!utf8)
+  if (!*utf8)
+    *utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+  if (!*utf8)
     return 2;
-  locale_t previous = uselocale(utf8);
+  locale_t previous = uselocale(*utf8);
   int width = wcwidth((wchar_t)character);
   uselocale(previous);
-  freelocale(utf8);
   return width < 0 ? 2 : (size_t)width;
 }
 
@@ -68,15 +68,18 @@ struct piece {
 /* The longest start of `text` that is at most `limit` columns wide. */
 static struct piece start_of(const char *text, size_t limit) {
   struct piece piece = {.text = text};
+  locale_t utf8 = NULL; /* Loaded when first needed. */
   while (text[piece.size]) {
     uint32_t character;
     size_t size = utf8_decode(text + piece.size, &character);
-    size_t width = character_width(character);
+    size_t width = character_width(character, &utf8);
     if (piece.width + width > limit)
       break;
     piece.size += MAX(size, 1);
     piece.width += width;
   }
+  if (utf8)
+    freelocale(utf8);
   return piece;
 }
 
@@ -110,7 +113,8 @@ static void put_clipped(struct screen *screen, enum style style, const char *tex
     put(screen, style, piece);
   } else {
     put(screen, style, start_of(text, room - MIN(room, strlen(dots))));
-    put(screen, style, start_of(dots, screen_room(screen)));
+    size_t count = MIN(strlen(dots), screen_room(screen));
+    put(screen, style, (struct piece){dots, count, count});
   }
 }
 

@@ -29,6 +29,7 @@ void site_contexts_gather(struct heap_report *report, size_t site_count) {
   struct interner keys = {0};
   word_list key = {0};
   word_list places = {0}; /* For each key, in its site's list. */
+  vec_reserve(&places, contexts->list.count);
   for (uint32_t row = 0; row < contexts->list.count; row++) {
     if (report->row_sites[row] >= site_count)
       continue;

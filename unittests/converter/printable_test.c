@@ -6,8 +6,7 @@ TEST(printable_leaves_good_text_alone) {
   struct arena arena = {0};
   static const char *const texts[] = {"",
                                       "std::map<K, V>::at",
-                                      "gr\xc3\xb6\xc3\x9f"
-                                      "e",
+                                      "gro\xc3\x9f",
                                       "\xe5\x9c\xa8",
                                       "\xf0\x9f\x98\x80",
                                       NULL};

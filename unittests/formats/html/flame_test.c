@@ -61,7 +61,7 @@ static uint64_t weight_under(const struct sample *sample, const char *path, size
 
 static void check_rows(const struct sample *sample, const struct flame *flame) {
   for (size_t row = 0; row < ROWS; row++) {
-    char path[PATH_MAX_LENGTH + 1];
+    char path[PATH_MAX_LENGTH + 1] = "";
     char kept[PATH_MAX_LENGTH + 1];
     spell_row(sample, row, path);
     size_t length = (size_t)(spell_node(flame, flame->row_nodes[row], kept) - kept);
