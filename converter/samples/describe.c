@@ -99,7 +99,7 @@ static void add_facts(const struct census *census, const struct replay *replay, 
   uint64_t total = 0;
   json_object_set_new(facts, "events", describe_events(recording, &total));
   json_object_set_new(facts, "samples", json_count(total));
-  json_object_set_new(facts, "lost_samples", json_count(recording->lost_samples));
+  json_object_set_new(facts, "lost_samples", json_count(perf_recording_lost_samples(recording)));
 
   const char *event =
       replay->event == NO_INDEX ? NULL : recording->events.items[replay->event].name;

@@ -5,25 +5,24 @@
 
 #include <unistd.h>
 
+/* A file of symbols that we found. All zeros is none. */
+struct symbol_file {
+  struct bytes text;
+  symbol_list symbols;
+};
+
 static void symbol_file_close(struct symbol_file *file) {
   vec_deinit(&file->symbols);
-  stream_close(file->stream);
-  file->stream = NULL;
+  mapped_file_close(&file->text);
 }
 
 typedef size_t symbol_parser(symbol_list *list, struct bytes text);
 
-static struct error *symbol_file_read(struct symbol_file *file, struct session *session,
-                                      const char *path, symbol_parser *parse) {
-  struct error *err = stream_open(path, &file->stream);
-  if (err)
-    return error_wrap(err, "%s", path);
-  struct bytes text = stream_peek_all(file->stream);
-  if ((err = stream_take_error(file->stream)))
-    return error_wrap(err, "%s", path);
+static struct error *parse_symbols(struct session *session, const char *path, struct bytes text,
+                                   symbol_parser *parse, symbol_list *symbols) {
   if (text.size && memchr(text.data, 0, MIN(text.size, (size_t)4)))
     return error_create("%s: not text, or text in UTF-16; save it as UTF-8", path);
-  size_t skipped = parse(&file->symbols, text);
+  size_t skipped = parse(symbols, text);
   if (skipped)
     report_warning(&session->job->reporter, "%s: skipped %zu malformed line%s", path, skipped,
                    skipped == 1 ? "" : "s");
@@ -31,27 +30,28 @@ static struct error *symbol_file_read(struct symbol_file *file, struct session *
   return NULL;
 }
 
-/* For a file that we only look for, which need not exist, and must not be a FIFO or a device. */
+/* For a file that we only look for: it need not exist, and whatever is wrong with it is a warning. */
 static void symbol_file_try(struct symbol_file *file, struct session *session, const char *path,
                             symbol_parser *parse) {
   if (!path || access(path, F_OK) != 0)
     return;
-  int fd;
-  uint64_t size;
-  struct error *err = regular_file_open(path, &fd, &size);
-  if (!err) {
-    close(fd);
-    err = symbol_file_read(file, session, path, parse);
-  }
+  struct error *err = mapped_file_open(path, &file->text);
+  if (!err)
+    err = parse_symbols(session, path, file->text, parse, &file->symbols);
   report_error_as_warning(&session->job->reporter, err);
 }
 
 struct error *naming_init(struct naming *naming, struct session *session) {
   *naming = (struct naming){0};
   const char *path = session->job->samples.kallsyms;
-  struct error *err =
-      path ? symbol_file_read(&naming->kallsyms, session, path, symbol_list_from_kallsyms) : NULL;
-  if (path && !err && !naming->kallsyms.symbols.count)
+  if (!path)
+    return NULL;
+  struct error *err = stream_open(path, &naming->kallsyms_text);
+  struct bytes text = err ? (struct bytes){0} : stream_peek_all(naming->kallsyms_text);
+  if (err || (err = stream_take_error(naming->kallsyms_text)))
+    return error_wrap(err, "%s", path);
+  err = parse_symbols(session, path, text, symbol_list_from_kallsyms, &naming->kallsyms);
+  if (!err && !naming->kallsyms.count)
     return error_create("%s: no line has an address, a type and a name; copy /proc/kallsyms as "
                         "root, since other users may see only zeros",
                         path);
@@ -59,7 +59,8 @@ struct error *naming_init(struct naming *naming, struct session *session) {
 }
 
 void naming_deinit(struct naming *naming) {
-  symbol_file_close(&naming->kallsyms);
+  vec_deinit(&naming->kallsyms);
+  stream_close(naming->kallsyms_text);
 }
 
 /* The work on one recording. */
@@ -84,8 +85,8 @@ static const symbol_list *embedded_symbols(const struct locator *locator, const 
 static const symbol_list *find_kernel_symbols(struct locator *locator, const struct image *kernel) {
   struct images *images = &locator->replay->images;
   const symbol_list *embedded = embedded_symbols(locator, PERF_KERNEL_NAME);
-  if (locator->naming->kallsyms.symbols.count)
-    return &locator->naming->kallsyms.symbols;
+  if (locator->naming->kallsyms.count)
+    return &locator->naming->kallsyms;
   if (embedded)
     return embedded;
   if (images->recording->kallsyms.size)

@@ -6,15 +6,10 @@
 
 #include "converter/samples/replay.h"
 
-/* A file of symbols, whose names point into its stream. All zeros is none. */
-struct symbol_file {
-  struct stream *stream;
-  symbol_list symbols;
-};
-
 /* What serves all recordings of a run. */
 struct naming {
-  struct symbol_file kallsyms; /* Of --kallsyms. */
+  struct stream *kallsyms_text; /* Of --kallsyms, which may be /proc/kallsyms or a pipe. */
+  symbol_list kallsyms;
 };
 
 /* Deinitialize `naming` after a failure too. */

@@ -147,11 +147,12 @@ void replay_report_gaps(const struct replay *replay) {
                    "%s: the file is truncated, so only the records before the cut are used; copy "
                    "it again, or let the recorder finish",
                    replay->path);
-  if (recording->lost_samples)
+  uint64_t lost = perf_recording_lost_samples(recording);
+  if (lost)
     report_warning(reporter,
                    "%s: %" PRIu64 " samples were lost while recording; record with a lower "
                    "frequency (-F) or a larger buffer (-m)",
-                   replay->path, recording->lost_samples);
+                   replay->path, lost);
   if (recording->stray_samples)
     report_warning(reporter, "%s: %" PRIu64 " samples belong to no event, and are left out",
                    replay->path, recording->stray_samples);
@@ -226,7 +227,7 @@ static struct error *play_input(void *context, const struct job_input *input,
   if (!err) {
     replay_report_gaps(&replay);
     session->stats.samples_lost =
-        add_saturating(session->stats.samples_lost, replay.recording.lost_samples);
+        add_saturating(session->stats.samples_lost, perf_recording_lost_samples(&replay.recording));
     for (size_t i = 0; i < replay.recording.more_files.count; i++)
       session_depend_on(session, replay.recording.more_files.items[i]);
   }

@@ -109,9 +109,10 @@ static struct error *read_facts(struct perf_recording *recording,
   switch (raw->type) {
   case PERF_RECORD_LOST:
     cursor_u64(&c); /* id */
-    __attribute__((fallthrough));
+    recording->lost_in_overflows = add_saturating(recording->lost_in_overflows, cursor_u64(&c));
+    break;
   case PERF_RECORD_LOST_SAMPLES:
-    recording->lost_samples = add_saturating(recording->lost_samples, cursor_u64(&c));
+    recording->lost_as_samples = add_saturating(recording->lost_as_samples, cursor_u64(&c));
     break;
   case TYPE_ATTR:
     read_attr(recording, &c);

@@ -32,6 +32,14 @@ struct perf_file *perf_recording_add_file(struct perf_recording *recording, cons
   return &recording->files.items[index];
 }
 
+/* Where the kernel can count them, perf ends the file with LOST_SAMPLES records of the totals, which
+ * include what the LOST records reported on the way. */
+uint64_t perf_recording_lost_samples(const struct perf_recording *recording) {
+  if (recording->events.count && (recording->events.items->read_format & PERF_READ_LOST))
+    return MAX(recording->lost_in_overflows, recording->lost_as_samples);
+  return add_saturating(recording->lost_in_overflows, recording->lost_as_samples);
+}
+
 bool perf_event_is_clock(const struct perf_event *event) {
   return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
 }

@@ -11,6 +11,9 @@
 /* What the kernel's own mapping and build id are listed as. */
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 
+/* A bit of read_format that is newer than some kernel headers. */
+enum { PERF_READ_LOST = 1 << 4 };
+
 /* The fields of a perf_event_attr that we need. */
 struct perf_event {
   const char *name;
@@ -51,7 +54,7 @@ struct perf_recording {
   string_list more_files; /* The other files of a `perf record --threads` folder. */
 
   bool is_cut;
-  uint64_t lost_samples;
+  uint64_t lost_in_overflows, lost_as_samples; /* The sums of LOST and LOST_SAMPLES records. */
   uint64_t stray_samples; /* Of no event that the file describes. */
 
   struct interner ids, paths; /* The numbers of `paths` are those of `files`. */
@@ -64,6 +67,8 @@ void perf_recording_deinit(struct perf_recording *recording);
 /* Null if the recording says nothing of `path`. */
 const struct perf_file *perf_recording_find_file(const struct perf_recording *recording,
                                                  const char *path);
+
+uint64_t perf_recording_lost_samples(const struct perf_recording *recording);
 
 /* Whether the period of an event counts nanoseconds. */
 bool perf_event_is_clock(const struct perf_event *event);

@@ -8,7 +8,6 @@ enum {
   TYPE_CALLCHAIN_DEFERRED = 22,
   MARKER_USER_DEFERRED = -640,
   MISC_MMAP_BUILD_ID = 0x4000,
-  READ_LOST = 1 << 4,
   BRANCH_HW_INDEX = 1 << 17,
   BRANCH_COUNTERS = 1 << 19,
 };
@@ -127,7 +126,7 @@ static void skip_counter_values(struct cursor *c, uint64_t format) {
   uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(c) : 1;
   cursor_take(
       c, size_of_fields(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-  take_array(c, count, WORD + size_of_fields(format, PERF_FORMAT_ID | READ_LOST));
+  take_array(c, count, WORD + size_of_fields(format, PERF_FORMAT_ID | PERF_READ_LOST));
 }
 
 static void decode_branches(struct cursor *c, uint64_t branch_type, struct perf_sample *sample) {

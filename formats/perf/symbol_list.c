@@ -8,31 +8,33 @@ static bool is_blank(uint8_t c) {
   return c == ' ' || c == '\t';
 }
 
-/* Takes the first word off `line`, and the blanks after it. */
-static struct bytes take_word(struct bytes *line) {
-  size_t length = 0;
-  while (length < line->size && !is_blank(line->data[length]))
-    length++;
-  struct bytes word = {line->data, length};
-  while (length < line->size && is_blank(line->data[length]))
-    length++;
-  *line = (struct bytes){line->data + length, line->size - length};
-  return word;
+/* Takes `length` bytes off `line`, and the blanks after them. False unless a word ends there. */
+static bool take_word(struct bytes *line, size_t length) {
+  size_t end = length;
+  while (end < line->size && is_blank(line->data[end]))
+    end++;
+  *line = (struct bytes){line->data + end, line->size - end};
+  return length && end > length;
 }
 
+/* One more than the value of each digit. */
+static const uint8_t hex_digits[256] = {
+    ['0'] = 1,  2,  3,  4,  5,  6,  7, 8, 9, 10, //
+    ['A'] = 11, 12, 13, 14, 15, 16,              //
+    ['a'] = 11, 12, 13, 14, 15, 16,
+};
+
 static bool take_hex(struct bytes *line, uint64_t *number) {
-  struct bytes word = take_word(line);
-  size_t start = word.size > 2 && word.data[0] == '0' && (word.data[1] | 0x20) == 'x' ? 2 : 0;
+  enum { MOST_DIGITS = 16 };
+  if (line->size > 2 && line->data[0] == '0' && (line->data[1] | 0x20) == 'x')
+    *line = (struct bytes){line->data + 2, line->size - 2};
   uint64_t value = 0;
-  for (size_t i = start; i < word.size; i++) {
-    unsigned digit = word.data[i] - (unsigned)'0';
-    unsigned letter = (word.data[i] | 0x20U) - 'a';
-    if ((digit > 9 && letter > 5) || value >> 60)
-      return false;
-    value = value << 4 | (digit > 9 ? letter + 10 : digit);
-  }
+  size_t length = 0;
+  for (size_t most = MIN(line->size, (size_t)MOST_DIGITS);
+       length < most && hex_digits[line->data[length]]; length++)
+    value = value << 4 | (hex_digits[line->data[length]] - 1U);
   *number = value;
-  return word.size > 0;
+  return take_word(line, length);
 }
 
 /* The next line that is not blank, trimmed. */
@@ -49,8 +51,7 @@ size_t symbol_list_add_jit_map(symbol_list *list, struct bytes text) {
   size_t skipped = 0;
   struct lines lines = lines_over(text);
   for (struct listed_symbol symbol; next_entry(&lines, &symbol.name);) {
-    if (take_hex(&symbol.name, &symbol.addr) && take_hex(&symbol.name, &symbol.size) &&
-        symbol.name.size)
+    if (take_hex(&symbol.name, &symbol.addr) && take_hex(&symbol.name, &symbol.size))
       vec_push(list, symbol);
     else
       skipped++;
@@ -79,23 +80,32 @@ static void size_kallsyms(symbol_list *list) {
   }
 }
 
+static struct bytes without_module(struct bytes name) {
+  const uint8_t *module = name.data[name.size - 1] == ']' ? memrchr(name.data, '[', name.size) : NULL;
+  return module && module > name.data
+             ? text_trimmed((struct bytes){name.data, (size_t)(module - name.data)})
+             : name;
+}
+
 size_t symbol_list_from_kallsyms(symbol_list *list, struct bytes text) {
   size_t skipped = 0;
   bool sorted = true;
+  enum { USUAL_LINE_LENGTH = 32 };
+  vec_reserve(list, text.size / USUAL_LINE_LENGTH);
   struct lines lines = lines_over(text);
   for (struct bytes line; next_entry(&lines, &line);) {
     struct listed_symbol symbol;
     bool has_addr = take_hex(&line, &symbol.addr);
-    struct bytes type = take_word(&line);
-    symbol.name = take_word(&line);
-    if (!has_addr || type.size != 1 || !symbol.name.size) {
+    unsigned type = has_addr ? *line.data | 0x20U : 0;
+    if (!has_addr || !take_word(&line, 1)) {
       skipped++;
       continue;
     }
     /* kptr_restrict hides the addresses behind zeros. */
     if (!symbol.addr)
       continue;
-    symbol.size = (*type.data | 0x20) == 't' || (*type.data | 0x20) == 'w';
+    symbol.name = without_module(line);
+    symbol.size = type == 't' || type == 'w';
     sorted &= !list->count || list->items[list->count - 1].addr <= symbol.addr;
     vec_push(list, symbol);
   }
@@ -119,7 +129,10 @@ static int compare_queries(const void *left, const void *right) {
   return COMPARE(a->addr, b->addr);
 }
 
-static size_t first_query_from(const struct symbol_query *queries, size_t count, uint64_t addr) {
+/* Lists are mostly sorted, so the answer for the symbol before is a good `guess`. */
+static size_t first_query_from(const struct symbol_query *queries, size_t count, uint64_t addr, size_t guess) {
+  if ((!guess || queries[guess - 1].addr < addr) && (guess == count || queries[guess].addr >= addr))
+    return guess;
   size_t low = 0;
   while (low < count) {
     size_t middle = low + ((count - low) / 2);
@@ -148,9 +161,10 @@ void symbol_list_resolve(const symbol_list *list, struct symbol_query *queries, 
     open[i] = i;
   }
   open[count] = count;
-  for (size_t i = list->count; i--;) {
+  for (size_t i = list->count, first = count; i--;) {
     const struct listed_symbol *symbol = &list->items[i];
-    for (size_t at = first_open(open, first_query_from(queries, count, symbol->addr));
+    first = first_query_from(queries, count, symbol->addr, first);
+    for (size_t at = first_open(open, first);
          at < count && queries[at].addr - symbol->addr < symbol->size; at = first_open(open, at)) {
       queries[at].symbol = symbol;
       open[at] = at + 1;

@@ -54,6 +54,7 @@ class Event:
     name: str = "cpu-clock"
     config: int = 0
     id: int = 1
+    read_format: int = 0
     branch_type: int = 0
     register_mask: int = 0
     period: int = 1000
@@ -61,7 +62,8 @@ class Event:
     def attr(self) -> bytes:
         sample_id_all, mmap2 = 1 << 18, 1 << 23
         head = struct.pack("<II", 1, 128)
-        head += words(self.config, self.period, self.fields, 0, sample_id_all | mmap2 | 0x300)
+        head += words(self.config, self.period, self.fields, self.read_format)
+        head += words(sample_id_all | mmap2 | 0x300)
         return (head + bytes(24) + words(self.branch_type, self.register_mask)).ljust(128, b"\0")
 
     def _side(self, kind: int, body: bytes, misc: int, task: tuple[int, int], time: int) -> bytes:

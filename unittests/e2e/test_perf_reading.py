@@ -130,10 +130,12 @@ def test_the_file_of_a_killed_recorder_is_read_to_its_end():
     assert folded("killed.data") == {"app;app+0x10": 4}
 
 
-def test_lost_samples_are_reported():
-    write(START + [E.lost(40)] + samples(1) + [pw.record(13, pw.words(2))])
-    assert "42 samples were lost" in convert("--format=folded", "perf.data").stderr
-    assert facts("perf.data")["lost_samples"] == 42
+@pytest.mark.parametrize("read_format, lost", [(0, 42), (16, 40)], ids=["apart", "in the total"])
+def test_lost_samples_are_reported_once(read_format, lost):
+    records = START + [E.lost(2)] + samples(1) + [pw.record(13, pw.words(40))]
+    write(records, [pw.Event(read_format=read_format)])
+    assert f"{lost} samples were lost" in convert("--format=folded", "perf.data").stderr
+    assert facts("perf.data")["lost_samples"] == lost
 
 
 @pytest.mark.parametrize(
