@@ -1,8 +1,8 @@
 #include "converter/convert.h"
 
-#include "converter/heap_convert.h"
-#include "converter/heap_matching.h"
-#include "converter/heap_versions.h"
+#include "converter/heap/convert.h"
+#include "converter/heap/matching.h"
+#include "converter/heap/versions.h"
 #include "converter/output_names.h"
 #include "converter/samples/samples.h"
 #include "converter/views/export.h"

@@ -30,7 +30,8 @@ static struct error *parse_symbols(struct session *session, const char *path, st
   return NULL;
 }
 
-/* For a file that we only look for: it need not exist, and whatever is wrong with it is a warning. */
+/* For a file that we only look for: it need not exist, and whatever is wrong with it is a warning.
+ */
 static void symbol_file_try(struct symbol_file *file, struct session *session, const char *path,
                             symbol_parser *parse) {
   if (!path || access(path, F_OK) != 0)

@@ -1,6 +1,6 @@
 #include "converter/views/heap_notes.h"
 
-#include "converter/heap_reduce.h"
+#include "converter/heap/reduce.h"
 #include "converter/views/figures.h"
 
 #include <math.h>

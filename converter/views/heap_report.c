@@ -1,6 +1,6 @@
 #include "converter/views/heap_report.h"
 
-#include "converter/heap_reduce.h"
+#include "converter/heap/reduce.h"
 #include "converter/views/frame_filter.h"
 #include "converter/views/heap_notes.h"
 #include "converter/views/site_contexts.h"

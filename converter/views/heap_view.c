@@ -1,7 +1,7 @@
 #include "converter/views/heap_view.h"
 
-#include "converter/heap_load.h"
-#include "converter/heap_reduce.h"
+#include "converter/heap/load.h"
+#include "converter/heap/reduce.h"
 #include "converter/views/naming.h"
 
 #define VIEW_SCHEMA                                                                                \

@@ -1,7 +1,7 @@
 #include "converter/views/listing.h"
 
-#include "converter/heap_load.h"
-#include "converter/heap_reduce.h"
+#include "converter/heap/load.h"
+#include "converter/heap/reduce.h"
 #include "converter/views/raw_listing.h"
 #include "formats/memprof_yaml/write.h"
 

@@ -1,6 +1,6 @@
 #include "converter/views/site_finder.h"
 
-#include "converter/heap_reduce.h"
+#include "converter/heap/reduce.h"
 #include "converter/views/frame_filter.h"
 
 #include <string.h>

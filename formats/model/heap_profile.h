@@ -1,6 +1,6 @@
 /* A heap profile in memory, whatever format it came from or goes to.
  *
- * As read, its stacks hold every recorded location. Once *reduced* (converter/heap_reduce.h) it is
+ * As read, its stacks hold every recorded location. Once *reduced* (converter/heap/reduce.h) it is
  * what a compiler gets: stacks hold only bare chains, from a code table that has just those in
  * use and numbers them in the order of their frames from the root; contexts are distinct and
  * sorted; and call sites are complete, distinct and sorted by GUID, then location. Writers for the

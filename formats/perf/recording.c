@@ -32,8 +32,8 @@ struct perf_file *perf_recording_add_file(struct perf_recording *recording, cons
   return &recording->files.items[index];
 }
 
-/* Where the kernel can count them, perf ends the file with LOST_SAMPLES records of the totals, which
- * include what the LOST records reported on the way. */
+/* Where the kernel can count them, perf ends the file with LOST_SAMPLES records of the totals,
+ * which include what the LOST records reported on the way. */
 uint64_t perf_recording_lost_samples(const struct perf_recording *recording) {
   if (recording->events.count && (recording->events.items->read_format & PERF_READ_LOST))
     return MAX(recording->lost_in_overflows, recording->lost_as_samples);

@@ -55,7 +55,7 @@ struct perf_recording {
 
   bool is_cut;
   uint64_t lost_in_overflows, lost_as_samples; /* The sums of LOST and LOST_SAMPLES records. */
-  uint64_t stray_samples; /* Of no event that the file describes. */
+  uint64_t stray_samples;                      /* Of no event that the file describes. */
 
   struct interner ids, paths; /* The numbers of `paths` are those of `files`. */
   VEC(uint32_t) id_events;

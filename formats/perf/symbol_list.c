@@ -81,7 +81,8 @@ static void size_kallsyms(symbol_list *list) {
 }
 
 static struct bytes without_module(struct bytes name) {
-  const uint8_t *module = name.data[name.size - 1] == ']' ? memrchr(name.data, '[', name.size) : NULL;
+  const uint8_t *module =
+      name.data[name.size - 1] == ']' ? memrchr(name.data, '[', name.size) : NULL;
   return module && module > name.data
              ? text_trimmed((struct bytes){name.data, (size_t)(module - name.data)})
              : name;
@@ -130,7 +131,8 @@ static int compare_queries(const void *left, const void *right) {
 }
 
 /* Lists are mostly sorted, so the answer for the symbol before is a good `guess`. */
-static size_t first_query_from(const struct symbol_query *queries, size_t count, uint64_t addr, size_t guess) {
+static size_t first_query_from(const struct symbol_query *queries, size_t count, uint64_t addr,
+                               size_t guess) {
   if ((!guess || queries[guess - 1].addr < addr) && (guess == count || queries[guess].addr >= addr))
     return guess;
   size_t low = 0;

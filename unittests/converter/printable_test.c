@@ -4,12 +4,8 @@
 
 TEST(printable_leaves_good_text_alone) {
   struct arena arena = {0};
-  static const char *const texts[] = {"",
-                                      "std::map<K, V>::at",
-                                      "gro\xc3\x9f",
-                                      "\xe5\x9c\xa8",
-                                      "\xf0\x9f\x98\x80",
-                                      NULL};
+  static const char *const texts[] = {
+      "", "std::map<K, V>::at", "gro\xc3\x9f", "\xe5\x9c\xa8", "\xf0\x9f\x98\x80", NULL};
   for (size_t i = 0; i < COUNT_OF(texts); i++)
     ck_assert_ptr_eq(printable(&arena, texts[i]), texts[i]);
   arena_deinit(&arena);

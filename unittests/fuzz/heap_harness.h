@@ -2,7 +2,7 @@
  * writers, and come back from them unchanged. */
 #pragma once
 
-#include "converter/heap_reduce.h"
+#include "converter/heap/reduce.h"
 #include "formats/memprof_indexed/read.h"
 #include "formats/memprof_indexed/write.h"
 #include "formats/memprof_yaml/read.h"

@@ -46,7 +46,8 @@ static struct error *load_stacks(struct session *session) {
 static struct error *write_profile(struct session *session) {
   struct output out;
   output_open_memory(&out);
-  struct error *err = samples_convert(session, job_inputs(session->job), session->job->format, &out);
+  struct error *err =
+      samples_convert(session, job_inputs(session->job), session->job->format, &out);
   output_discard(&out);
   return err;
 }

@@ -1,4 +1,4 @@
-#include "converter/heap_matching.h"
+#include "converter/heap/matching.h"
 
 #define RECORD_WITH_ID "link it with -Wl,--build-id and record the profile again"
 

@@ -1,8 +1,8 @@
-#include "converter/heap_convert.h"
+#include "converter/heap/convert.h"
 
-#include "converter/heap_load.h"
-#include "converter/heap_reduce.h"
-#include "converter/heap_versions.h"
+#include "converter/heap/load.h"
+#include "converter/heap/reduce.h"
+#include "converter/heap/versions.h"
 #include "formats/memprof_indexed/write.h"
 #include "formats/memprof_yaml/write.h"
 

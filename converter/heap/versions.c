@@ -1,4 +1,4 @@
-#include "converter/heap_versions.h"
+#include "converter/heap/versions.h"
 
 #include "formats/model/pgo_profile.h"
 

@@ -1,4 +1,4 @@
-#include "converter/heap_unidentified.h"
+#include "converter/heap/unidentified.h"
 
 /* These runtimes exist for x86-64 only. */
 enum { PAGE_BYTES = 4096 };

@@ -1,7 +1,7 @@
-#include "converter/heap_raw.h"
+#include "converter/heap/raw.h"
 
 #include "converter/binary_index.h"
-#include "converter/heap_unidentified.h"
+#include "converter/heap/unidentified.h"
 #include "symbolize/address_space.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
-#include "converter/heap_census.h"
+#include "converter/heap/census.h"
 
-#include "converter/heap_reduce.h"
+#include "converter/heap/reduce.h"
 #include "formats/base/parallel.h"
 
 /* Each task has counters for every location, so it must have this many times more to count. */

@@ -1,6 +1,6 @@
-#include "converter/heap_reduce.h"
+#include "converter/heap/reduce.h"
 
-#include "converter/heap_census.h"
+#include "converter/heap/census.h"
 #include "formats/base/parallel.h"
 
 enum { CONTEXTS_PER_TASK = 8192 };

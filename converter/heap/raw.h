@@ -1,7 +1,7 @@
 /* Reading a raw heap profile: each PC is placed in a module of its own dump. */
 #pragma once
 
-#include "converter/heap_load.h"
+#include "converter/heap/load.h"
 
 /* Adds the dumps of `stream` to the empty `profile`. The session learns which binaries they match
  * only if all of them can be read. */

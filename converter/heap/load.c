@@ -1,6 +1,6 @@
-#include "converter/heap_load.h"
+#include "converter/heap/load.h"
 
-#include "converter/heap_raw.h"
+#include "converter/heap/raw.h"
 #include "formats/memprof_indexed/read.h"
 #include "formats/memprof_yaml/read.h"
 

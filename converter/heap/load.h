@@ -1,7 +1,7 @@
 /* Reading heap profiles of any kind into one, with its locations symbolized. */
 #pragma once
 
-#include "converter/heap_matching.h"
+#include "converter/heap/matching.h"
 #include "formats/memprof_raw/read.h"
 #include "formats/model/heap_profile.h"
 
