@@ -56,6 +56,7 @@ class Case:
     inputs: Sequence[Path] = ()
     # How many times the peer would have to run to do our job.
     peer_repeats: float = 1
+    peer_name: str = ""  # If it is not the first word of its command.
 
 
 @dataclass(frozen=True)

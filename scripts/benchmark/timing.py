@@ -99,7 +99,7 @@ class Timer:
         return Result(
             sum(path.stat().st_size for path in case.inputs),
             _median(ours),
-            Path(case.peer.argv[0]).name if case.peer else "",
+            case.peer_name or (Path(case.peer.argv[0]).name if case.peer else ""),
             _median(peer, case.peer_repeats) if peer else None,
             _median(floor) if floor else None,
         )
