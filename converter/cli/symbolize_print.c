@@ -137,7 +137,8 @@ static void write_number_after(struct output *out, const char *text, uint64_t nu
   output_decimal(out, number);
 }
 
-static void write_verbose_place(struct output *out, const struct source_frame *frame) {
+static void write_verbose_place(struct output *out, const struct source_frame *frame,
+                                enum answer_style style) {
   output_text(out, "  Filename: ");
   output_text(out, frame->file ? frame->file : "??");
   if (frame->start_line) {
@@ -145,7 +146,7 @@ static void write_verbose_place(struct output *out, const struct source_frame *f
     output_text(out, frame->start_file ? frame->start_file : "");
     write_number_after(out, "\n  Function start line: ", frame->start_line);
   }
-  if (frame->start_addr != NO_ADDR) {
+  if (frame->start_addr != NO_ADDR && style == STYLE_LLVM) {
     output_text(out, "\n  Function start address: ");
     output_text(out, hex_text(frame->start_addr).text);
   }
@@ -176,7 +177,7 @@ static void write_frame(struct output *out, const struct print_options *options,
     output_text(out, options->pretty ? " at " : "\n");
   }
   if (options->verbose)
-    write_verbose_place(out, frame);
+    write_verbose_place(out, frame, options->style);
   else
     write_place(out, frame, options->style);
   output_u8(out, '\n');

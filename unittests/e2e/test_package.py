@@ -118,14 +118,16 @@ def copy_of_example():
 
 
 @pytest.mark.parametrize(
-    "generator, clang, shared", [("Ninja", 22, "OFF"), ("Unix Makefiles", 19, "ON")]
+    "generator, clang, shared, hints",
+    [("Ninja", 22, "OFF", [COLD, NOT_COLD]), ("Unix Makefiles", 19, "ON", [COLD])],
 )
-def test_cmake_takes_a_target_through_training_once(prefix, generator, clang, shared):
+def test_cmake_takes_a_target_through_training_once(prefix, generator, clang, shared, hints):
+    """clang 19 leaves a call that is not cold as it was."""
     source = copy_of_example()
     compiler = [f"-DCMAKE_CXX_COMPILER=clang++-{clang}", f"-DCMAKE_CXX_FLAGS={CALL_WITH_HINTS}"]
     configure(source, prefix, "-G", generator, *compiler, f"-DBUILD_SHARED_LIBS={shared}")
     assert "Training app" in build()
-    assert hints_in("the build/CMakeFiles/store.dir/store.cpp.o") == [COLD, NOT_COLD]
+    assert hints_in("the build/CMakeFiles/store.dir/store.cpp.o") == hints
     assert run("the build/app").stdout.startswith("checksum")
     assert "__memprof_init" not in run("nm", "the build/app").stdout
 

@@ -103,7 +103,11 @@ def test_saved_stacks_unwind_to_the_frames_of_perf_script(flags):
     assert ours[("main", "on_signal", "churn")], "no stack leads through a signal frame"
     assert ours[("main", "descend", "descend", "churn")]
     if not flags:
-        assert ours == own_frames((names, 1) for names in script_stacks())
+        # perf gives up in an epilogue, where a saved register lies below the copied stack.
+        theirs = script_stacks()
+        whole = [names for names in theirs if names[0] == "_start"]
+        assert len(whole) > 0.9 * len(theirs) and sum(ours.values()) == len(theirs)
+        assert own_frames((names, 1) for names in whole) <= ours
 
 
 AARCH64 = """
