@@ -98,7 +98,7 @@ def test_random_addresses_of_debian_binaries(binary):
 def test_dead_code_claims_no_live_address():
     """GNU ld moves a discarded function to address 0, from where a long one reaches live code."""
     Path("a.c").write_text(
-        "void kept(void) {}\n" 'void discarded(void) { __asm__(".skip 0x8000, 0x90"); }\n'
+        'void discarded(void) { __asm__(".skip 0x8000, 0x90"); }\nvoid kept(void) {}\n'
     )
     Path("start.c").write_text("void kept(void);\nvoid _start(void) { kept(); }\n")
     run("clang-22", "-c", "start.c")
@@ -106,7 +106,7 @@ def test_dead_code_claims_no_live_address():
     run("clang-22", *flags, "a.c", "start.o", "-o", "app")
     bare, addresses = without_symbols("app"), [symbol_address("app", n) for n in ("kept", "_start")]
     ours, _ = ask(bare, addresses)
-    assert [frames[0][:3] for frames in ours] == [("kept", "a.c", 1), ("", "", 0)]
+    assert [frames[0][:3] for frames in ours] == [("kept", "a.c", 2), ("", "", 0)]
     assert ask_llvm(bare, addresses)[1][0][0] == "discarded"
 
 
