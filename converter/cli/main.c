@@ -3,6 +3,7 @@
 #include "converter/cli/help.h"
 #include "converter/cli/signals.h"
 #include "converter/cli/suggest.h"
+#include "formats/base/parallel.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -58,6 +59,8 @@ static void occupy_closed_standard_streams(void) {
 int main(int argc, char **argv) {
   occupy_closed_standard_streams();
   signals_report_as_errors();
+  memory_tune_process();
+  struct parallel_team *team = parallel_team_create();
   struct error *err = NULL;
   for (int i = 1; !err && i < argc; i++)
     err = expanded_arguments_add(&arguments, argv[i]);
@@ -65,5 +68,6 @@ int main(int argc, char **argv) {
   if (!err)
     err = run(arguments.words.count - 1, arguments.words.items);
   expanded_arguments_deinit(&arguments);
+  parallel_team_destroy(team);
   return exit_status_of(err);
 }

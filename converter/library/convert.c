@@ -2,6 +2,7 @@
 #include "converter/library/boundary.h"
 
 #include "converter/publish.h"
+#include "formats/base/parallel.h"
 
 static const enum output_format formats[] = {
     [PROFCONV_FORMAT_DEFAULT] = OUTPUT_DEFAULT,
@@ -67,11 +68,13 @@ static struct error *run(const struct profconv_convert_options *options) {
   struct input_search search = {.job = &job, .arena = &arena};
   struct side_outputs sides = {.stats_path = options->stats};
 
+  struct parallel_team *team = parallel_team_create();
   struct error *err = publish_check(&search, &sides);
   if (!err)
     err = add_inputs(options, &search);
   if (!err)
     err = publish(&search, &sides, NULL, NULL);
+  parallel_team_destroy(team);
   input_search_deinit(&search);
   job_deinit(&job);
   arena_deinit(&arena);

@@ -1,5 +1,6 @@
 #include "formats/base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,14 +23,29 @@ static size_t total_size(size_t count, size_t item_size) {
   return size ? size : 1;
 }
 
+/* Advises whole pages: a mapping that is split by advice can no longer grow in place. */
+static void ask_for_huge_pages(void *block, size_t size) {
+  size_t lead = (uintptr_t)block % (size_t)getpagesize();
+  (void)madvise((char *)block - lead, size + lead, MADV_HUGEPAGE);
+}
+
+void memory_tune_process(void) {
+  enum { LARGEST_HEAP_BLOCK = 4 << 20, HEAP_STEP = 32 << 20 };
+  mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+  mallopt(M_TOP_PAD, HEAP_STEP);
+  mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
+  /* This block makes the heap take its first step. */
+  void *block = malloc(LARGEST_HEAP_BLOCK / 2);
+  if (block)
+    ask_for_huge_pages(block, HEAP_STEP);
+  free(block);
+}
+
 static void *checked(void *block, size_t size) {
   if (!block)
     memory_exhausted();
-  if (size >= HUGE_PAGE_SIZE) {
-    /* Advise whole pages: a mapping that is split by advice can no longer grow in place. */
-    size_t lead = (uintptr_t)block % (size_t)getpagesize();
-    (void)madvise((char *)block - lead, size + lead, MADV_HUGEPAGE);
-  }
+  if (size >= HUGE_PAGE_SIZE)
+    ask_for_huge_pages(block, size);
   return block;
 }
 

@@ -12,6 +12,10 @@
 
 _Noreturn void memory_exhausted(void);
 
+/* Makes malloc keep and reuse freed memory, in huge pages: page faults are otherwise a fifth of a
+ * short run. This concerns the whole process, so the C library does not call it. */
+void memory_tune_process(void);
+
 /* Never null, even for no items. Large blocks get huge pages. */
 NEVER_NULL void *memory_array(size_t count, size_t item_size);
 NEVER_NULL void *memory_zeroed(size_t count, size_t item_size);

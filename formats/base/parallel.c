@@ -1,5 +1,7 @@
 #include "formats/base/parallel.h"
 
+#include "formats/base/memory.h"
+
 #include <sched.h>
 
 enum { POLLS_BEFORE_SLEEP = 200000 };
@@ -9,8 +11,21 @@ struct work {
   void *context;
   size_t count;
   atomic_size_t next_index;
-  atomic_uint next_worker;
+  unsigned workers, wanted_workers; /* The team's mutex guards these. */
 };
+
+struct parallel_team {
+  pthread_mutex_t mutex;
+  pthread_cond_t called, returned;
+  struct work *work; /* Null when there is none left to join. */
+  bool is_dismissed;
+  atomic_size_t helping; /* Threads that joined the work and have not returned. */
+  size_t thread_count;
+  pthread_t threads[PARALLEL_MAX_THREADS];
+};
+
+/* Null while this thread has no team, or runs a task. */
+static _Thread_local struct parallel_team *idle_team;
 
 unsigned parallel_thread_count(unsigned requested) {
   cpu_set_t usable;
@@ -19,37 +34,97 @@ unsigned parallel_thread_count(unsigned requested) {
   return MIN(MAX(requested, 1U), (unsigned)PARALLEL_MAX_THREADS);
 }
 
-static void *run_tasks(void *argument) {
-  struct work *work = argument;
-  unsigned worker = atomic_fetch_add(&work->next_worker, 1);
+/* Most waits are shorter than the time it takes to wake a thread that sleeps. Yielding instead
+ * would lose the processor for a whole time slice on a busy machine. */
+static void wait_for(const atomic_size_t *counter, size_t value, pthread_cond_t *changed,
+                     pthread_mutex_t *mutex) {
+  for (int i = 0; i < POLLS_BEFORE_SLEEP; i++)
+    if (atomic_load(counter) == value)
+      return;
+  pthread_mutex_lock(mutex);
+  while (atomic_load(counter) != value)
+    pthread_cond_wait(changed, mutex);
+  pthread_mutex_unlock(mutex);
+}
+
+static void run_tasks(struct work *work, unsigned worker) {
   for (size_t i; (i = atomic_fetch_add(&work->next_index, 1)) < work->count;)
     work->task(work->context, i, worker);
+}
+
+static void *help(void *argument) {
+  struct parallel_team *team = argument;
+  pthread_mutex_lock(&team->mutex);
+  while (!team->is_dismissed) {
+    struct work *work = team->work;
+    if (!work || work->workers == work->wanted_workers) {
+      pthread_cond_wait(&team->called, &team->mutex);
+      continue;
+    }
+    unsigned worker = work->workers++;
+    atomic_fetch_add(&team->helping, 1);
+    pthread_mutex_unlock(&team->mutex);
+    run_tasks(work, worker);
+    pthread_mutex_lock(&team->mutex);
+    atomic_fetch_sub(&team->helping, 1);
+    pthread_cond_signal(&team->returned);
+  }
+  pthread_mutex_unlock(&team->mutex);
   return NULL;
+}
+
+struct parallel_team *parallel_team_create(void) {
+  if (idle_team)
+    return NULL;
+  idle_team = memory_array(1, sizeof *idle_team);
+  *idle_team = (struct parallel_team){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                                      PTHREAD_COND_INITIALIZER, .work = NULL};
+  return idle_team;
+}
+
+static void announce(struct parallel_team *team, struct work *work, bool is_dismissed) {
+  pthread_mutex_lock(&team->mutex);
+  team->work = work;
+  team->is_dismissed = is_dismissed;
+  pthread_mutex_unlock(&team->mutex);
+  if (work || is_dismissed)
+    pthread_cond_broadcast(&team->called);
+}
+
+void parallel_team_destroy(struct parallel_team *team) {
+  if (!team)
+    return;
+  announce(team, NULL, true);
+  for (size_t i = 0; i < team->thread_count; i++)
+    pthread_join(team->threads[i], NULL);
+  free(team);
+  idle_team = NULL;
 }
 
 void parallel_for(unsigned threads, size_t count,
                   void (*task)(void *context, size_t index, unsigned worker), void *context) {
-  struct work work = {.task = task, .context = context, .count = count};
-  size_t wanted = count > 1 ? MIN(parallel_thread_count(threads), count) - 1 : 0;
-  pthread_t others[PARALLEL_MAX_THREADS];
-  size_t started = 0;
-  while (started < wanted && pthread_create(&others[started], NULL, run_tasks, &work) == 0)
-    started++;
-  run_tasks(&work);
-  while (started)
-    pthread_join(others[--started], NULL);
+  unsigned wanted = count > 1 ? (unsigned)MIN(parallel_thread_count(threads), count) : 1;
+  struct work work = {task, context, count, .workers = 1, .wanted_workers = wanted};
+  if (wanted == 1) {
+    run_tasks(&work, 0);
+    return;
+  }
+  struct parallel_team *own_team = parallel_team_create();
+  struct parallel_team *team = idle_team;
+  idle_team = NULL;
+  announce(team, &work, false);
+  while (team->thread_count + 1 < wanted &&
+         pthread_create(&team->threads[team->thread_count], NULL, help, team) == 0)
+    team->thread_count++;
+  run_tasks(&work, 0);
+  announce(team, NULL, false);
+  wait_for(&team->helping, 0, &team->returned, &team->mutex);
+  idle_team = team;
+  parallel_team_destroy(own_team);
 }
 
 void turns_wait(struct turns *turns, size_t index) {
-  /* Most waits are shorter than the time it takes to wake a thread that sleeps. Yielding instead
-   * would lose the processor for a whole time slice on a busy machine. */
-  for (int i = 0; i < POLLS_BEFORE_SLEEP; i++)
-    if (atomic_load(&turns->current) == index)
-      return;
-  pthread_mutex_lock(&turns->mutex);
-  while (atomic_load(&turns->current) != index)
-    pthread_cond_wait(&turns->passed, &turns->mutex);
-  pthread_mutex_unlock(&turns->mutex);
+  wait_for(&turns->current, index, &turns->passed, &turns->mutex);
 }
 
 void turns_pass(struct turns *turns) {

@@ -17,6 +17,12 @@ unsigned parallel_thread_count(unsigned requested);
 void parallel_for(unsigned threads, size_t count,
                   void (*task)(void *context, size_t index, unsigned worker), void *context);
 
+/* While a team exists, the calls of parallel_for on the thread that created it share its threads,
+ * rather than start and end their own. Null if the thread has one already. That same thread
+ * destroys it, which ends the others. */
+struct parallel_team *parallel_team_create(void);
+void parallel_team_destroy(struct parallel_team *team);
+
 /* Lets numbered pieces of work on several threads do one of their steps one at a time, in order. */
 struct turns {
   pthread_mutex_t mutex;
