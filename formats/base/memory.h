@@ -9,6 +9,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 _Noreturn void memory_exhausted(void);
 
@@ -52,6 +53,11 @@ NEVER_NULL void *vec_grow(void *items, size_t *capacity, size_t needed, size_t i
 /* The value must not depend on `vec`. */
 #define vec_push(vec, ...)                                                                         \
   (vec_reserve(vec, 1), (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
+
+/* Appends the items of another vector. */
+#define vec_append(vec, from)                                                                      \
+  ((void)((from)->count && memcpy(vec_extend(vec, (from)->count), (from)->items,                   \
+                                  (from)->count * sizeof *(vec)->items)))
 
 #define vec_sort(vec, compare)                                                                     \
   sort_items((void *)(vec)->items, (vec)->count, sizeof *(vec)->items, compare)

@@ -68,11 +68,11 @@ struct abbrev {
 static void extend_outline(struct abbrev_outline *outline, uint8_t layout) {
   bool is_number = layout == LAYOUT_ULEB || layout == LAYOUT_SLEB || layout == LAYOUT_BLOCK;
   if (layout <= LAYOUT_MAX_FIXED) {
-    outline->fixed_size += layout;
-  } else if (is_number && outline->shape == SHAPE_FIXED) {
-    outline->shape = SHAPE_ONE_NUMBER;
-    outline->number_pos = outline->fixed_size;
-    outline->block_mask = layout == LAYOUT_BLOCK ? UINT8_MAX : 0;
+    outline->least_size += layout;
+  } else if (is_number && outline->shape == SHAPE_FIXED && outline->least_size <= UINT8_MAX) {
+    outline->shape = layout == LAYOUT_BLOCK ? SHAPE_ONE_BLOCK : SHAPE_ONE_NUMBER;
+    outline->number_pos = (uint8_t)outline->least_size++;
+    outline->size_bits = layout == LAYOUT_BLOCK ? 0x7f : 0x80;
   } else {
     outline->shape = SHAPE_OTHER;
   }
@@ -83,8 +83,9 @@ static struct abbrev read_declaration(struct cursor *from, struct dwarf_encoding
                                       struct abbrev_step *steps) {
   struct cursor c = *from;
   uint64_t tag = cursor_uleb(&c);
-  struct abbrev abbrev = {.outline.depth_change = cursor_u8(&c) == DW_CHILDREN_yes ? 1 : 0,
+  struct abbrev abbrev = {.outline = {.shape = SHAPE_FIXED, .is_defined = true},
                           .reads.items = steps};
+  abbrev.outline.depth_change = cursor_u8(&c) == DW_CHILDREN_yes ? 1 : 0;
   for (unsigned count = 0;; count++) {
     uint64_t attribute = cursor_uleb(&c);
     uint64_t dw_form = cursor_uleb(&c);
@@ -139,7 +140,7 @@ static struct abbrev_table read_table(struct dwarf_reader *reader, struct cursor
   struct abbrev_step steps[MAX_ATTRIBUTES];
   VEC(struct abbrev_outline) outlines = {0};
   VEC(struct abbrev_steps) reads = {0};
-  vec_push(&outlines, (struct abbrev_outline){.depth_change = -1});
+  vec_push(&outlines, (struct abbrev_outline){SHAPE_FIXED, .depth_change = -1, .is_defined = true});
   vec_push(&reads, (struct abbrev_steps){0});
   uint32_t fields = 0;
   while (cursor_left(&c)) {
@@ -148,11 +149,11 @@ static struct abbrev_table read_table(struct dwarf_reader *reader, struct cursor
     if (!code || c.failed)
       break;
     while (outlines.count <= code) {
-      vec_push(&outlines, (struct abbrev_outline){.shape = SHAPE_UNDEFINED});
+      vec_push(&outlines, (struct abbrev_outline){.shape = SHAPE_OTHER});
       vec_push(&reads, (struct abbrev_steps){0});
     }
     struct abbrev abbrev = read_declaration(&c, encoding, steps);
-    if (outlines.items[code].shape != SHAPE_UNDEFINED)
+    if (outlines.items[code].is_defined)
       continue;
     outlines.items[code] = abbrev.outline;
     reads.items[code] = keep_steps(&reader->arena, abbrev.reads);

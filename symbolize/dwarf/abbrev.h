@@ -45,24 +45,27 @@ enum entry_kind {
   ENTRY_FUNCTION = 1 << 0, /* A subprogram with addresses. */
   ENTRY_ABSTRACT = 1 << 1, /* One that is defined without any. */
   ENTRY_INLINED = 1 << 2,  /* An inlined subroutine. */
-
 };
 
+/* How the size of an entry varies. In most, at most one number does: a LEB128 number, or the length
+ * of a block. An entry whose number has all the bits of its shape in its first two bytes is too
+ * long for the outline, and has to be read. */
 enum entry_shape {
-  SHAPE_FIXED,
-  SHAPE_ONE_NUMBER, /* Only one LEB128 number varies in size, or one block that it precedes. */
-  SHAPE_OTHER,
-  SHAPE_UNDEFINED, /* No abbreviation has this code. */
+  SHAPE_OTHER = 0,
+  SHAPE_ONE_BLOCK = 0x80,
+  SHAPE_ONE_NUMBER = 0x8080,
+  SHAPE_FIXED = 0x10000,
 };
 
 /* All that is needed to pass over most entries. */
 struct abbrev_outline {
-  uint16_t fixed_size; /* Of the attributes, less what varies; exact unless SHAPE_OTHER. */
-  uint16_t number_pos; /* Among the attributes. */
-  uint8_t block_mask;  /* All ones if the number is the size of a block. */
-  uint8_t shape;
+  uint32_t shape;
+  uint16_t least_size; /* Of the attributes. */
+  uint8_t number_pos;  /* Among the attributes. */
+  uint8_t size_bits;   /* Those of the number's first byte that add to the size. */
   uint8_t kind;        /* An entry_kind, or 0 for any other entry. */
   int8_t depth_change; /* 1 if it has children; -1 for code 0, which ends them. */
+  bool is_defined;     /* Whether any abbreviation has this code. */
 };
 
 struct abbrev_steps {

@@ -154,8 +154,7 @@ static struct error *map_units(struct debug_info *info) {
                &job);
   for (unsigned i = 1; i < info->worker_count; i++) {
     range_list *more = &info->workers[i].unit_ranges;
-    if (more->count)
-      memcpy(vec_extend(ranges, more->count), more->items, more->count * sizeof *more->items);
+    vec_append(ranges, more);
     vec_deinit(more);
   }
   struct error *err = check_work(info);
@@ -384,9 +383,7 @@ struct error *debug_info_list_functions(struct debug_info *info, const uint64_t 
   struct error *err = run_tasks(&batch, list_in_unit);
   for (size_t i = 0; i < batch.tasks.count; i++) {
     function_list *found = &batch.tasks.items[i].functions;
-    if (found->count)
-      memcpy(vec_extend(functions, found->count), found->items,
-             found->count * sizeof *found->items);
+    vec_append(functions, found);
     vec_deinit(found);
   }
   vec_deinit(&batch.hits);

@@ -2,10 +2,8 @@
 
 #include "symbolize/elf_headers.h"
 
-static const char bad_entry[] = "an entry that cannot be decoded";
-
-static void read_fields(struct cursor *from, struct dwarf_unit *unit,
-                        const struct abbrev_steps *reads, struct entry *entry) {
+void entry_read_fields(struct cursor *from, struct dwarf_unit *unit,
+                       const struct abbrev_steps *reads, struct entry *entry) {
   struct cursor c = *from;
   entry->unit = unit;
   memset(entry->classes, VALUE_ABSENT, sizeof entry->classes);
@@ -77,7 +75,7 @@ static const struct unit_root *read_root(struct dwarf_reader *reader, struct dwa
   if (root->damaged)
     return root;
   root->entry.offset = unit->root_offset;
-  read_fields(&c, unit, &reads, &root->entry);
+  entry_read_fields(&c, unit, &reads, &root->entry);
   set_bases(root, unit);
   struct value low_pc = entry_value(&root->entry, FIELD_LOW_PC);
   root->damaged = c.failed || (low_pc.class != VALUE_ABSENT &&
@@ -95,109 +93,30 @@ const struct unit_root *unit_root(struct dwarf_reader *reader, struct dwarf_unit
   return NULL;
 }
 
-bool entry_walk_start(struct entry_walk *walk, struct dwarf_reader *reader, struct dwarf_unit *unit,
-                      uint64_t offset, struct entry *top) {
+const struct abbrev_table *unit_abbrevs(struct dwarf_reader *reader, struct dwarf_unit *unit) {
   const struct abbrev_table *abbrevs = unit->abbrevs;
   if (!abbrevs)
     unit->abbrevs = abbrevs = abbrev_table_get(reader, abbrev_cursor(unit), unit->encoding);
-  *walk = (struct entry_walk){
-      .reader = reader, .unit = unit, .abbrevs = abbrevs, .cursor = unit_cursor(unit, offset)};
-  if (!abbrevs->count)
-    return reader_fail(reader, "abbreviations that cannot be decoded");
-  uint64_t code = cursor_uleb(&walk->cursor);
-  if (!code || code >= abbrevs->count || abbrevs->outlines[code].shape == SHAPE_UNDEFINED)
-    return reader_fail(reader, bad_entry);
-  top->offset = offset;
-  read_fields(&walk->cursor, unit, &abbrevs->reads[code], top);
-  walk->next_depth = abbrevs->outlines[code].depth_change > 0;
-  return reader_spend(reader, walk->cursor.pos - offset) &&
-         (!walk->cursor.failed || reader_fail(reader, bad_entry));
+  if (abbrevs->count)
+    return abbrevs;
+  reader_fail(reader, "abbreviations that cannot be decoded");
+  return NULL;
 }
 
 bool entry_read(struct dwarf_reader *reader, struct dwarf_unit *unit, uint64_t offset,
                 struct entry *entry) {
-  struct entry_walk walk;
-  return entry_walk_start(&walk, reader, unit, offset, entry);
-}
-
-/* Where the attributes at `pos` end; past the end of the unit if they cannot be decoded. */
-static size_t skip_slowly(const struct entry_walk *walk, uint64_t code, size_t pos) {
-  struct cursor c = walk->cursor;
-  c.pos = pos;
-  c.failed = walk->abbrevs->outlines[code].shape == SHAPE_UNDEFINED;
-  struct entry unused;
-  read_fields(&c, walk->unit, &walk->abbrevs->reads[code], &unused);
-  return c.failed ? c.size + 1 : c.pos;
-}
-
-static inline size_t skip_attributes(const struct entry_walk *walk,
-                                     const struct abbrev_outline *outline, uint64_t code,
-                                     size_t pos) {
-  if (outline->shape == SHAPE_FIXED)
-    return pos + outline->fixed_size;
-  if (outline->shape == SHAPE_ONE_NUMBER && pos + outline->number_pos + 2 <= walk->cursor.size) {
-    const uint8_t *number = walk->cursor.data + pos + outline->number_pos;
-    /* Up to two bytes of a number, or one byte for the size of a block. */
-    if (!UNLIKELY(number[0] & (number[1] | outline->block_mask) & 0x80))
-      return pos + outline->fixed_size + 1 + (number[0] >> 7) + (number[0] & outline->block_mask);
-  }
-  return skip_slowly(walk, code, pos);
-}
-
-/* Most of a unit's bytes pass through this loop, so it checks bounds once for each entry. It gives
- * the code of the first entry of one of `kinds`, and leaves the cursor after it; or 0 at the end.
- */
-static uint64_t skip_to(struct entry_walk *walk, unsigned kinds, uint64_t *offset) {
-  enum { PREFETCH_DISTANCE = 1024 };
-  const struct abbrev_outline *outlines = walk->abbrevs->outlines;
-  size_t code_count = walk->abbrevs->count;
-  const uint8_t *data = walk->cursor.data;
-  size_t pos = walk->cursor.pos;
-  size_t end = walk->cursor.size;
-  int64_t depth = walk->next_depth;
-  int64_t open_depth = depth;
-  uint64_t found = 0;
-  while (depth > 0 && pos < end) {
-    __builtin_prefetch(data + pos + PREFETCH_DISTANCE);
-    size_t start = pos;
-    uint64_t code = data[pos++];
-    if (code >= 0x80 && pos < end && data[pos] < 0x80) {
-      code += ((uint64_t)data[pos++] << 7) - 0x80;
-    } else if (UNLIKELY(code >= 0x80)) {
-      struct cursor c = {.data = data, .size = end, .pos = start};
-      code = cursor_uleb(&c);
-      pos = c.pos;
-    }
-    if (UNLIKELY(code >= code_count)) {
-      pos = end + 1;
-      break;
-    }
-    if (UNLIKELY(outlines[code].kind & kinds)) {
-      found = code;
-      *offset = start;
-      break;
-    }
-    depth += outlines[code].depth_change;
-    open_depth = MIN(open_depth, depth);
-    pos = skip_attributes(walk, &outlines[code], code, pos);
-  }
-  cursor_seek(&walk->cursor, pos);
-  walk->depth = walk->next_depth = depth;
-  walk->open_depth = open_depth;
-  return found;
-}
-
-bool entry_walk_next(struct entry_walk *walk, unsigned kinds, struct entry *entry) {
-  size_t start = walk->cursor.pos;
-  uint64_t code = skip_to(walk, kinds, &entry->offset);
-  if (code) {
-    walk->kind = walk->abbrevs->outlines[code].kind;
-    walk->next_depth += walk->abbrevs->outlines[code].depth_change;
-    read_fields(&walk->cursor, walk->unit, &walk->abbrevs->reads[code], entry);
-  }
-  if (walk->cursor.failed)
-    return reader_fail(walk->reader, bad_entry);
-  return reader_spend(walk->reader, walk->cursor.pos - start) && code;
+  const struct abbrev_table *abbrevs = unit_abbrevs(reader, unit);
+  if (!abbrevs)
+    return false;
+  struct cursor c = unit_cursor(unit, offset);
+  uint64_t code = cursor_uleb(&c);
+  if (!code || code >= abbrevs->count || !abbrevs->outlines[code].is_defined)
+    return reader_fail(reader, BAD_ENTRY);
+  entry->offset = offset;
+  entry->outline = &abbrevs->outlines[code];
+  entry_read_fields(&c, unit, &abbrevs->reads[code], entry);
+  entry->end = c.pos;
+  return reader_spend(reader, c.pos - offset) && (!c.failed || reader_fail(reader, BAD_ENTRY));
 }
 
 const char *unit_string(struct dwarf_reader *reader, const struct dwarf_unit *unit,

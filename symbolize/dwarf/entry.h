@@ -1,4 +1,4 @@
-/* Debugging information entries: reading one, walking many, and what their values stand for.
+/* Debugging information entries: reading one, and what its values stand for.
  *
  * Whatever meets damage tells the reader so. */
 #pragma once
@@ -6,9 +6,12 @@
 #include "symbolize/dwarf/abbrev.h"
 #include "symbolize/dwarf/unit.h"
 
+#define BAD_ENTRY "an entry that cannot be decoded"
+
 struct entry {
   struct dwarf_unit *unit;
-  uint64_t offset;
+  uint64_t offset, end;
+  const struct abbrev_outline *outline;
   uint8_t classes[FIELD_COUNT];
   uint64_t numbers[FIELD_COUNT]; /* Unset where the class is VALUE_ABSENT. */
 };
@@ -23,6 +26,13 @@ struct unit_root {
 
 /* Null if it is damaged. Call this for a unit before reading or walking its entries. */
 const struct unit_root *unit_root(struct dwarf_reader *reader, struct dwarf_unit *unit);
+
+/* Null if they are damaged. */
+const struct abbrev_table *unit_abbrevs(struct dwarf_reader *reader, struct dwarf_unit *unit);
+
+/* Reads the attributes at `from` into `entry`, and sets only them and its unit. */
+void entry_read_fields(struct cursor *from, struct dwarf_unit *unit,
+                       const struct abbrev_steps *reads, struct entry *entry);
 
 bool entry_read(struct dwarf_reader *reader, struct dwarf_unit *unit, uint64_t offset,
                 struct entry *entry);
@@ -60,23 +70,3 @@ struct entry_ref {
 
 struct entry_ref entry_reference(struct dwarf_reader *reader, const struct entry *entry,
                                  enum field field);
-
-/* Visits, in order, some of the entries below one. */
-struct entry_walk {
-  struct dwarf_reader *reader;
-  struct dwarf_unit *unit;
-  const struct abbrev_table *abbrevs;
-  struct cursor cursor;
-  int64_t next_depth;
-  /* Of the entry given last: */
-  enum entry_kind kind;
-  int64_t depth;      /* 1 for a child of the top entry. */
-  int64_t open_depth; /* Earlier entries this deep or deeper are not its ancestors. */
-};
-
-/* Reads the entry at `offset` into `top`. */
-bool entry_walk_start(struct entry_walk *walk, struct dwarf_reader *reader, struct dwarf_unit *unit,
-                      uint64_t offset, struct entry *top);
-
-/* Reads the next entry of one of `kinds`. False at the end, or at damage. */
-bool entry_walk_next(struct entry_walk *walk, unsigned kinds, struct entry *entry);

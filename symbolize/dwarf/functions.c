@@ -1,6 +1,7 @@
 #include "symbolize/dwarf/functions.h"
 
 #include "symbolize/dwarf/declaration.h"
+#include "symbolize/dwarf/entry_search.h"
 #include "symbolize/dwarf/line_header.h"
 #include "symbolize/dwarf/ranges.h"
 
@@ -9,7 +10,7 @@ struct lister {
   const struct symbolizer_options *options;
   function_list *functions;
   range_list ranges;
-  VEC(uint64_t) abstract_offsets;
+  offset_list abstract_offsets;
   keyed_list origin_offsets; /* Of the abstract entries that have a copy with code. */
 };
 
@@ -35,14 +36,14 @@ static void add_function(struct lister *lister, const struct entry *entry) {
 }
 
 static void add_functions_with_code(struct lister *lister, struct dwarf_unit *unit) {
-  struct entry_walk walk;
-  struct entry entry;
-  if (!entry_walk_start(&walk, lister->reader, unit, unit->root_offset, &entry))
-    return;
-  while (!lister->reader->problem &&
-         entry_walk_next(&walk, ENTRY_FUNCTION | ENTRY_ABSTRACT, &entry)) {
+  offset_list offsets = {0};
+  entry_search_unit(lister->reader, unit, ENTRY_FUNCTION | ENTRY_ABSTRACT, &offsets);
+  for (size_t i = 0; i < offsets.count; i++) {
+    struct entry entry;
+    if (lister->reader->problem || !entry_read(lister->reader, unit, offsets.items[i], &entry))
+      break;
     lister->ranges.count = 0;
-    if (walk.kind == ENTRY_ABSTRACT) {
+    if (entry.outline->kind == ENTRY_ABSTRACT) {
       vec_push(&lister->abstract_offsets, entry.offset);
     } else if (entry_ranges(lister->reader, &entry, 0, &lister->ranges) && lister->ranges.count) {
       add_function(lister, &entry);
@@ -51,6 +52,7 @@ static void add_functions_with_code(struct lister *lister, struct dwarf_unit *un
         vec_push(&lister->origin_offsets, (struct keyed){.key = origin.offset});
     }
   }
+  vec_deinit(&offsets);
 }
 
 static void add_inlined_functions(struct lister *lister, struct dwarf_unit *unit) {

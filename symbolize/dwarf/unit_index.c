@@ -1,6 +1,7 @@
 #include "symbolize/dwarf/unit_index.h"
 
 #include "symbolize/dwarf/declaration.h"
+#include "symbolize/dwarf/entry_search.h"
 #include "symbolize/dwarf/lines.h"
 #include "symbolize/dwarf/ranges.h"
 
@@ -43,15 +44,17 @@ static void find_functions(struct dwarf_reader *reader, struct unit_index *index
                            struct arena *arena) {
   VEC(struct function_slot) functions = {0};
   range_list ranges = {0};
-  struct entry_walk walk;
-  struct entry entry;
-  bool sound = entry_walk_start(&walk, reader, index->unit, index->unit->root_offset, &entry);
-  while (sound && entry_walk_next(&walk, ENTRY_FUNCTION, &entry)) {
+  offset_list offsets = {0};
+  bool sound = entry_search_unit(reader, index->unit, ENTRY_FUNCTION, &offsets);
+  for (size_t i = 0; sound && i < offsets.count; i++) {
     size_t old_count = ranges.count;
-    sound = entry_ranges(reader, &entry, (uint32_t)functions.count, &ranges);
+    struct entry entry;
+    sound = entry_read(reader, index->unit, offsets.items[i], &entry) &&
+            entry_ranges(reader, &entry, (uint32_t)functions.count, &ranges);
     if (ranges.count > old_count)
-      vec_push(&functions, (struct function_slot){.entry_offset = entry.offset});
+      vec_push(&functions, (struct function_slot){.entry_offset = offsets.items[i]});
   }
+  vec_deinit(&offsets);
   if (!reader->problem) {
     index->functions = arena_copy_vec(arena, &functions);
     index->function_map = range_map_nested(&ranges, arena);
@@ -79,7 +82,7 @@ static void find_inlined_calls(struct entry_walk *walk, scope_list *scopes, rang
       open = scopes->items[open].parent;
     if (nested_function_depth && nested_function_depth < walk->open_depth)
       continue;
-    nested_function_depth = walk->kind == ENTRY_FUNCTION ? walk->depth : 0;
+    nested_function_depth = entry.outline->kind == ENTRY_FUNCTION ? walk->depth : 0;
     if (nested_function_depth)
       continue;
     struct scope scope = {.entry_offset = entry.offset,
@@ -100,11 +103,11 @@ static struct function *decode_function(struct dwarf_reader *reader, struct dwar
   scope_list scopes = {0};
   range_list ranges = {0};
   vec_push(&scopes, (struct scope){.entry_offset = offset, .parent = NO_INDEX, .frame_count = 1});
-  struct entry_walk walk;
   struct entry entry;
-  if (entry_walk_start(&walk, reader, unit, offset, &entry) &&
-      entry_ranges(reader, &entry, 0, &ranges))
+  if (entry_read(reader, unit, offset, &entry) && entry_ranges(reader, &entry, 0, &ranges)) {
+    struct entry_walk walk = entry_walk_below(reader, &entry);
     find_inlined_calls(&walk, &scopes, &ranges);
+  }
 
   struct function *function = arena_array(arena, 1, sizeof *function);
   *function = (struct function){.problem = reader->problem, .first_twin = NO_INDEX};
