@@ -1,7 +1,9 @@
 /* The part of a session that gives locations their frames, and judges which a compiler can use. */
 #include "converter/session.h"
 
-#include <string.h>
+#include "formats/base/keyed.h"
+#include "formats/base/parallel.h"
+#include "formats/model/function_guid.h"
 
 /* The files of the MemProf runtime that define allocation functions and interceptors. */
 static const char *const runtime_files[] = {
@@ -11,10 +13,6 @@ static const char *const runtime_files[] = {
     "memprof_interceptors_memintrinsics.cpp",
     "sanitizer_common_interceptors.inc",
     "sanitizer_common_interceptors_memintrinsics.inc",
-};
-
-struct pending {
-  uint32_t module, location;
 };
 
 static bool is_runtime_file(const struct job *job, const char *path) {
@@ -72,22 +70,94 @@ static void warn_of_line_tables(struct session *session, struct binary *binary,
                  object_path(binary->object), file);
 }
 
-static void settle(struct session *session, struct binary *binary, uint32_t location,
-                   struct frame_chain chain, struct frame *scratch) {
-  enum location_state state = judge(session->job, chain);
-  if (state == LOCATION_INCOMPLETE && has_only_line_tables(chain))
-    warn_of_line_tables(session, binary, chain);
-  for (uint32_t i = 0; i < chain.count; i++) {
-    struct source_frame from = chain.frames[i];
-    scratch[i] = (struct frame){.name = from.name,
-                                .file = from.file,
-                                .line = from.line,
-                                .column = from.column,
-                                .discriminator = from.discriminator,
-                                .start_line = from.start_line,
-                                .is_inline = i + 1 < chain.count};
+/* One binary's batch. Each location is the value of one of `pending`. */
+struct settling {
+  struct session *session;
+  const struct keyed *pending;
+  const struct frame_chain *chains;
+  struct frame **frames;
+  size_t count;
+};
+
+/* Most frames repeat a string that was seen a moment ago, at the same address. */
+struct memo {
+  const char *text, *interned;
+  uint64_t guid;
+};
+
+enum { MEMO_BITS = 11, LOCATIONS_PER_TASK = 1024 };
+
+static struct memo *memo_for(struct memo *memos, const char *text) {
+  struct memo *memo = &memos[((uintptr_t)text * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - MEMO_BITS)];
+  if (memo->text != text)
+    *memo = (struct memo){.text = text};
+  return memo;
+}
+
+static struct frame frame_from(struct source_frame from, struct memo *memos) {
+  struct frame frame = {.name = from.name,
+                        .file = from.file,
+                        .line = from.line,
+                        .column = from.column,
+                        .discriminator = from.discriminator,
+                        .start_line = from.start_line};
+  if (from.name) {
+    struct memo *memo = memo_for(memos, from.name);
+    frame.guid = memo->guid = memo->guid ? memo->guid : function_guid(from.name);
+    frame.line_offset = (uint16_t)(from.line - from.start_line);
   }
-  code_table_set_frames(&session->code, location, state, scratch, chain.count);
+  return frame;
+}
+
+static void settle_part(void *context, size_t task, unsigned worker) {
+  (void)worker;
+  const struct settling *batch = context;
+  struct location *locations = batch->session->code.locations.items;
+  struct memo *memos = memory_zeroed(1 << MEMO_BITS, sizeof *memos);
+  for (size_t i = task * LOCATIONS_PER_TASK; i < MIN((task + 1) * LOCATIONS_PER_TASK, batch->count);
+       i++) {
+    struct frame_chain chain = batch->chains[i];
+    locations[batch->pending[i].value].state = judge(batch->session->job, chain);
+    for (uint32_t k = 0; k < chain.count; k++) {
+      batch->frames[i][k] = frame_from(chain.frames[k], memos);
+      batch->frames[i][k].is_inline = k + 1 < chain.count;
+    }
+  }
+  free(memos);
+}
+
+static const char *intern(struct code_table *code, struct memo *memos, const char *text) {
+  struct memo *memo = memo_for(memos, text);
+  return memo->interned = memo->interned ? memo->interned : interner_string(&code->strings, text);
+}
+
+static void intern_strings(const struct settling *batch) {
+  struct memo *memos = memory_zeroed(1 << MEMO_BITS, sizeof *memos);
+  for (size_t i = 0; i < batch->count; i++) {
+    for (struct frame *frame = batch->frames[i]; frame < batch->frames[i] + batch->chains[i].count;
+         frame++) {
+      frame->file = intern(&batch->session->code, memos, frame->file);
+      frame->name = intern(&batch->session->code, memos, frame->name);
+    }
+  }
+  free(memos);
+}
+
+static void settle(struct settling *batch, struct binary *binary) {
+  struct session *session = batch->session;
+  batch->frames = (struct frame **)memory_array(batch->count, sizeof *batch->frames);
+  for (size_t i = 0; i < batch->count; i++)
+    batch->frames[i] = code_table_new_frames(&session->code, (uint32_t)batch->pending[i].value,
+                                             batch->chains[i].count);
+  parallel_for(session->job->threads, howmany(batch->count, LOCATIONS_PER_TASK), settle_part,
+               batch);
+  if (session->audience == FOR_PEOPLE)
+    intern_strings(batch);
+  for (size_t i = 0; i < batch->count; i++)
+    if (session->code.locations.items[batch->pending[i].value].state == LOCATION_INCOMPLETE &&
+        has_only_line_tables(batch->chains[i]))
+      warn_of_line_tables(session, binary, batch->chains[i]);
+  free((void *)batch->frames);
 }
 
 static void depend_on_debug_files(struct session *session, const struct symbolizer *symbolizer) {
@@ -121,7 +191,7 @@ struct error *session_symbolizer(struct session *session, struct binary *binary,
 }
 
 static struct error *resolve(struct session *session, struct binary *binary,
-                             const struct pending *pending, size_t count) {
+                             const struct keyed *pending, size_t count) {
   struct symbolizer *symbolizer = NULL;
   struct error *err = session_symbolizer(session, binary, &symbolizer);
   if (err)
@@ -129,42 +199,33 @@ static struct error *resolve(struct session *session, struct binary *binary,
   uint64_t *addrs = memory_array(count, sizeof *addrs);
   struct frame_chain *chains = memory_zeroed(count, sizeof *chains);
   for (size_t i = 0; i < count; i++)
-    addrs[i] = session->code.locations.items[pending[i].location].addr;
+    addrs[i] = session->code.locations.items[pending[i].value].addr;
   err = symbolizer_resolve(symbolizer, addrs, count, chains);
-  VEC(struct frame) scratch = {0};
-  for (size_t i = 0; !err && i < count; i++) {
-    vec_reserve(&scratch, chains[i].count);
-    settle(session, binary, pending[i].location, chains[i], scratch.items);
-  }
+  if (!err)
+    settle(&(struct settling){session, pending, chains, .count = count}, binary);
   depend_on_debug_files(session, symbolizer);
-  vec_deinit(&scratch);
   free(chains);
   free(addrs);
   return err;
 }
 
-static int compare_pending(const void *left, const void *right) {
-  const struct pending *a = left;
-  const struct pending *b = right;
-  return a->module != b->module ? COMPARE(a->module, b->module) : COMPARE(a->location, b->location);
-}
-
 struct error *session_symbolize(struct session *session) {
   struct code_table *code = &session->code;
-  VEC(struct pending) pending = {0};
+  keyed_list pending = {0}; /* Locations, by module. */
   for (size_t i = session->settled_count; i < code->locations.count; i++) {
     struct location *location = &code->locations.items[i];
     if (location->state == LOCATION_PENDING && session_binary_of(session, location->module))
-      vec_push(&pending, (struct pending){location->module, (uint32_t)i});
+      vec_push(&pending, (struct keyed){location->module, i});
     else if (location->state == LOCATION_PENDING)
       location->state = LOCATION_NO_BINARY;
   }
-  vec_sort(&pending, compare_pending);
+  keyed_sort(pending.items, pending.count);
 
   struct error *err = NULL;
   for (size_t start = 0, end = 1; !err && start < pending.count; start = end++) {
-    struct binary *binary = session_binary_of(session, pending.items[start].module);
-    while (end < pending.count && session_binary_of(session, pending.items[end].module) == binary)
+    struct binary *binary = session_binary_of(session, (uint32_t)pending.items[start].key);
+    while (end < pending.count &&
+           session_binary_of(session, (uint32_t)pending.items[end].key) == binary)
       end++;
     err = resolve(session, binary, pending.items + start, end - start);
   }

@@ -2,9 +2,9 @@
  *   START-END PERMISSIONS OFFSET MAJOR:MINOR INODE [NAME] */
 #include "symbolize/maps.h"
 
+#include "formats/base/keyed.h"
 #include "formats/base/lines.h"
 #include "formats/base/stream.h"
-#include "symbolize/keyed.h"
 
 #include <string.h>
 

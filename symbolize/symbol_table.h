@@ -1,7 +1,7 @@
 /* Which ELF symbol an address belongs to. All zeros is an empty table. */
 #pragma once
 
-#include "symbolize/keyed.h"
+#include "formats/base/keyed.h"
 #include "symbolize/object.h"
 
 struct symbol {

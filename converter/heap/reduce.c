@@ -24,7 +24,8 @@ static int compare_chains(const struct location *a, const struct location *b) {
 }
 
 struct ranked {
-  uint64_t outer_guid; /* Decides most comparisons without a look at the frames. */
+  uint64_t outer_guid,
+      outer_position; /* These decide most comparisons without a look at the frames. */
   const struct location *location;
 };
 
@@ -34,6 +35,8 @@ static int compare_ranked(const void *left, const void *right) {
   const struct ranked *b = right;
   if (a->outer_guid && b->outer_guid && a->outer_guid != b->outer_guid)
     return COMPARE(a->outer_guid, b->outer_guid);
+  if (a->outer_guid && b->outer_guid && a->outer_position != b->outer_position)
+    return COMPARE(a->outer_position, b->outer_position);
   int order = compare_chains(a->location, b->location);
   if (!order)
     order = COMPARE(a->location->module, b->location->module);
@@ -43,7 +46,9 @@ static int compare_ranked(const void *left, const void *right) {
 static struct ranked rank_of(const struct location *location) {
   const struct frame *outer =
       location->frame_count ? &location->frames[location->frame_count - 1] : NULL;
-  return (struct ranked){outer && !outer->is_inline ? outer->guid : 0, location};
+  if (!outer || outer->is_inline)
+    return (struct ranked){.location = location};
+  return (struct ranked){outer->guid, frame_position(outer), location};
 }
 
 /* Fills the profile's own code table. Returns the chain of each location, or NO_INDEX. */

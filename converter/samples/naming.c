@@ -2,6 +2,7 @@
 
 #include "converter/samples/image_search.h"
 #include "formats/base/mapped_file.h"
+#include "formats/model/function_guid.h"
 
 #include <unistd.h>
 
@@ -134,9 +135,12 @@ static void name_from(struct locator *locator, const symbol_list *symbols, uint6
       continue;
     if (query->symbol != symbol) {
       symbol = query->symbol;
-      frame.name = arena_copy(&images->arena, symbol->name.data, symbol->name.size);
+      frame.name = interner_string(
+          &code->strings, arena_copy(&images->arena, symbol->name.data, symbol->name.size));
+      frame.guid = function_guid(frame.name);
     }
-    code_table_set_frames(code, location, LOCATION_NO_DEBUG_INFO, &frame, 1);
+    code->locations.items[location].state = LOCATION_NO_DEBUG_INFO;
+    *code_table_new_frames(code, location, 1) = frame;
   }
 }
 

@@ -114,8 +114,8 @@ static void find_targets(struct radix_array *array) {
   vec_deinit(&holders);
 }
 
-struct error *radix_array_plan(struct radix_array *array, const struct heap_profile *profile,
-                               const struct frame_table *frames, unsigned threads) {
+void radix_array_plan(struct radix_array *array, const struct heap_profile *profile,
+                      const struct frame_table *frames, unsigned threads) {
   size_t location_count = profile->code->locations.count;
   *array = (struct radix_array){
       .profile = profile,
@@ -130,11 +130,14 @@ struct error *radix_array_plan(struct radix_array *array, const struct heap_prof
     array->positions[array->stacks.items[i].source] = (uint32_t)array->cell_count;
     array->cell_count += cell_count_of(array, i);
   }
-  if (array->cell_count > INT32_MAX)
-    return error_create("the stacks have over 2^31 distinct frames, more than an indexed profile "
-                        "can hold; convert fewer inputs, or lower malloc_context_size");
   find_targets(array);
-  return NULL;
+}
+
+struct error *radix_array_check_size(const struct radix_array *array) {
+  if (array->cell_count <= INT32_MAX)
+    return NULL;
+  return error_create("the stacks have over 2^31 distinct frames, more than an indexed profile "
+                      "can hold; convert fewer inputs, or lower malloc_context_size");
 }
 
 void radix_array_deinit(struct radix_array *array) {

@@ -26,10 +26,10 @@ struct radix_array {
   uint64_t cell_count;
 };
 
-/* Deinitialize the array after a failure too. */
-MUST_USE struct error *radix_array_plan(struct radix_array *array,
-                                        const struct heap_profile *profile,
-                                        const struct frame_table *frames, unsigned threads);
+void radix_array_plan(struct radix_array *array, const struct heap_profile *profile,
+                      const struct frame_table *frames, unsigned threads);
+/* A plan that fails this must not be written. */
+MUST_USE struct error *radix_array_check_size(const struct radix_array *array);
 void radix_array_deinit(struct radix_array *array);
 void radix_array_write(const struct radix_array *array, unsigned threads, struct output *out);
 

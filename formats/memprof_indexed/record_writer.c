@@ -47,10 +47,10 @@ static uint64_t record_size(const struct record_writer *writer, const struct hea
   return size;
 }
 
-void record_writer_init(struct record_writer *writer, const struct radix_array *stacks,
+void record_writer_init(struct record_writer *writer, const struct heap_profile *profile,
                         const struct indexed_options *options) {
-  *writer = (struct record_writer){.options = options, .stacks = stacks};
-  const struct heap_contexts *contexts = &stacks->profile->contexts;
+  *writer = (struct record_writer){.options = options};
+  const struct heap_contexts *contexts = &profile->contexts;
   writer->field_count = contexts->field_count;
   for (unsigned slot = 0; slot < contexts->field_count; slot++) {
     writer->widths[slot] = heap_fields[contexts->fields[slot]].width;
@@ -59,7 +59,11 @@ void record_writer_init(struct record_writer *writer, const struct radix_array *
   writer->is_plain = true;
   for (size_t i = 0; i < contexts->list.count; i++)
     writer->is_plain &= heap_context_is_plain(contexts, i);
-  heap_records_init(&writer->records, stacks->profile);
+  heap_records_init(&writer->records, profile);
+}
+
+void record_writer_fill_table(struct record_writer *writer, const struct radix_array *stacks) {
+  writer->stacks = stacks;
   for (size_t i = 0; i < writer->records.list.count; i++) {
     const struct heap_record *record = &writer->records.list.items[i];
     vec_push(&writer->table.items, (struct table_item){.key = record->guid,

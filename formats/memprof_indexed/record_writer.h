@@ -27,7 +27,8 @@ struct record_writer {
   VEC(struct record_piece) pieces;
 };
 
-void record_writer_init(struct record_writer *writer, const struct radix_array *stacks,
+void record_writer_init(struct record_writer *writer, const struct heap_profile *profile,
                         const struct indexed_options *options);
+void record_writer_fill_table(struct record_writer *writer, const struct radix_array *stacks);
 void record_writer_deinit(struct record_writer *writer);
 void record_writer_write(struct record_writer *writer, struct output *out);

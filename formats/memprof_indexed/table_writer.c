@@ -1,9 +1,9 @@
 #include "formats/memprof_indexed/table_writer.h"
 
-static int compare_items(const void *left, const void *right) {
-  const struct table_item *a = left;
-  const struct table_item *b = right;
-  return a->bucket != b->bucket ? COMPARE(a->bucket, b->bucket) : COMPARE(a->key, b->key);
+#include "formats/base/keyed.h"
+
+static uint64_t bucket_of(const void *item) {
+  return ((const struct table_item *)item)->bucket;
 }
 
 /* The number of items in the bucket, if it starts with this one, and otherwise 0. */
@@ -30,7 +30,7 @@ struct error *table_writer_plan(struct table_writer *table, uint64_t offset) {
     table->bucket_count *= 2;
   for (size_t i = 0; i < count; i++)
     table->items.items[i].bucket = table->items.items[i].key & (table->bucket_count - 1);
-  vec_sort(&table->items, compare_items);
+  vec_sort_by_key(&table->items, bucket_of);
 
   table->payload = offset;
   for (size_t i = 0; i < count; i++) {

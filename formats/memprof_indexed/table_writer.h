@@ -15,7 +15,8 @@ struct table_item {
 };
 
 struct table_writer {
-  VEC(struct table_item) items; /* The caller adds these; planning puts them in the file's order. */
+  VEC(struct table_item)
+  items; /* Added by ascending key; planning puts them in the file's order. */
   bool omits_key_length;
   uint64_t bucket_count;
   uint64_t payload, directory, end; /* Offsets in the file. */

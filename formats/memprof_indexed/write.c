@@ -11,11 +11,12 @@
  */
 #include "formats/memprof_indexed/write.h"
 
+#include "formats/base/parallel.h"
 #include "formats/memprof_indexed/container.h"
 #include "formats/memprof_indexed/data_access_codec.h"
 #include "formats/memprof_indexed/record_writer.h"
 
-enum { SUMMARY_FIELD_COUNT = 6 };
+enum { SUMMARY_FIELD_COUNT = 6, PARALLEL_FROM_CONTEXTS = 1024 };
 
 struct section {
   const struct heap_profile *profile;
@@ -138,6 +139,19 @@ static void write_arrays(struct section *section, struct output *out) {
   output_bytes(out, data_accesses.data, data_accesses.size);
 }
 
+/* Stacks and records do not depend on each other until they are written. */
+static void prepare_part(void *context, size_t part, unsigned worker) {
+  (void)worker;
+  struct section *section = context;
+  if (part == 0) {
+    frame_table_init(&section->frames, section->profile->code);
+    radix_array_plan(&section->radix, section->profile, &section->frames,
+                     section->options->threads);
+  } else {
+    record_writer_init(&section->records, section->profile, section->options);
+  }
+}
+
 struct error *indexed_write(const struct heap_profile *profile,
                             const struct indexed_options *options, struct output *out) {
   struct container container = {.version = options->versions.container, .pgo = profile->pgo};
@@ -146,11 +160,12 @@ struct error *indexed_write(const struct heap_profile *profile,
   bool has_arrays = section.version >= 3;
   uint64_t start = container_head_size(&container);
   output_open_memory(&section.data_accesses);
-  frame_table_init(&section.frames, profile->code);
+  parallel_for(profile->contexts.list.count < PARALLEL_FROM_CONTEXTS ? 1 : options->threads, 2,
+               prepare_part, &section);
 
-  struct error *err = radix_array_plan(&section.radix, profile, &section.frames, options->threads);
+  struct error *err = radix_array_check_size(&section.radix);
   if (!err) {
-    record_writer_init(&section.records, &section.radix, options);
+    record_writer_fill_table(&section.records, &section.radix);
     err = (has_arrays ? plan_arrays : plan_tables)(&section, start + header_size(&section));
   }
   if (!err) {

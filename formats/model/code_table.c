@@ -1,7 +1,5 @@
 #include "formats/model/code_table.h"
 
-#include "formats/model/function_guid.h"
-
 #include <string.h>
 
 /* Keys of locations are lists of 64-bit words that start with one of these. */
@@ -63,24 +61,11 @@ uint32_t code_table_owner(struct code_table *code, uint64_t guid) {
       (struct location){.addr = guid, .module = NO_INDEX, .state = LOCATION_RESOLVED});
 }
 
-/* Interns a name, and hashes it the first time that it is asked for. */
-static uint64_t guid_of_name(struct code_table *code, const char **name) {
-  uint32_t number = interner_add(&code->strings, *name, strlen(*name));
-  *name = (const char *)code->strings.keys.items[number].data;
-  while (code->string_guids.count <= number)
-    vec_push(&code->string_guids, 0);
-  uint64_t *guid = &code->string_guids.items[number];
-  if (!*guid)
-    *guid = function_guid(*name);
-  return *guid;
-}
-
-static struct frame *attach_frames(struct code_table *code, uint32_t location,
-                                   const struct frame *frames, uint32_t count) {
-  struct frame *copies = arena_copy(&code->arena, frames, count * sizeof *frames);
-  code->locations.items[location].frames = copies;
+struct frame *code_table_new_frames(struct code_table *code, uint32_t location, uint32_t count) {
+  struct frame *frames = arena_array(&code->arena, count, sizeof *frames);
+  code->locations.items[location].frames = frames;
   code->locations.items[location].frame_count = count;
-  return copies;
+  return frames;
 }
 
 uint32_t code_table_chain(struct code_table *code, const struct frame *frames, uint32_t count) {
@@ -94,27 +79,13 @@ uint32_t code_table_chain(struct code_table *code, const struct frame *frames, u
   uint32_t number = add_location(code, code->key.items, code->key.count,
                                  (struct location){.module = NO_INDEX, .state = LOCATION_RESOLVED});
   if (number == known)
-    attach_frames(code, number, frames, count);
+    memcpy(code_table_new_frames(code, number, count), frames, count * sizeof *frames);
   return number;
-}
-
-void code_table_set_frames(struct code_table *code, uint32_t location, enum location_state state,
-                           const struct frame *frames, uint32_t count) {
-  code->locations.items[location].state = state;
-  struct frame *copies = attach_frames(code, location, frames, count);
-  for (struct frame *frame = copies; frame < copies + count; frame++) {
-    frame->file = interner_string(&code->strings, frame->file);
-    if (frame->name) {
-      frame->guid = guid_of_name(code, &frame->name);
-      frame->line_offset = (uint16_t)(frame->line - frame->start_line);
-    }
-  }
 }
 
 void code_table_deinit(struct code_table *code) {
   vec_deinit(&code->modules);
   vec_deinit(&code->locations);
-  vec_deinit(&code->string_guids);
   vec_deinit(&code->key);
   interner_deinit(&code->module_keys);
   interner_deinit(&code->location_keys);

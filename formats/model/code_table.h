@@ -1,8 +1,8 @@
 /* The code that a profile's stacks point at: modules, locations in them, and source frames.
  *
  * A stack is a list of location numbers. Readers add locations, each distinct one once, and
- * symbolizing later fills in their frames. The table owns all it points to. All zeros is an empty
- * one. One thread at a time may change it. */
+ * symbolizing later fills in their frames. All zeros is an empty one.
+ * One thread at a time may change it. */
 #pragma once
 
 #include "formats/base/build_id.h"
@@ -16,7 +16,8 @@ struct module {
 };
 
 /* A position in the source. A frame from an indexed profile has only the first four fields, until
- * a binary names it. Strings are interned: equal ones are one pointer. */
+ * a binary names it. For people, its strings are interned in the table, so equal ones are one
+ * pointer. For a compiler, they stay the symbolizer's. */
 struct frame {
   uint64_t guid; /* See function_guid.h. */
   uint32_t column;
@@ -61,8 +62,7 @@ struct code_table {
   VEC(struct module) modules;
   VEC(struct location) locations;
   struct interner module_keys, location_keys, strings;
-  VEC(uint64_t) string_guids; /* By the numbers of `strings`; 0 until needed. */
-  VEC(uint64_t) key;          /* Scratch space. */
+  VEC(uint64_t) key; /* Scratch space. */
   struct arena arena;
 };
 
@@ -74,14 +74,11 @@ uint32_t code_table_module(struct code_table *code, const struct build_id *build
 uint32_t code_table_address(struct code_table *code, uint32_t module, uint64_t addr);
 
 /* The resolved location that is just these frames, innermost first. Chains are one location if
- * they agree in the four fields that an indexed profile stores; the first one added is kept.
- * Strings, if any, must be the table's own. */
+ * they agree in the four fields that an indexed profile stores; the first one added is kept. */
 uint32_t code_table_chain(struct code_table *code, const struct frame *frames, uint32_t count);
 
-/* Copies `frames` and their strings into a location. Derives `guid` and `line_offset` for each
- * frame that has a name. */
-void code_table_set_frames(struct code_table *code, uint32_t location, enum location_state state,
-                           const struct frame *frames, uint32_t count);
+/* Gives a location this many frames of all zeros, for the caller to fill in. */
+struct frame *code_table_new_frames(struct code_table *code, uint32_t location, uint32_t count);
 
 /* A location without frames that stands at the leaf of a heap context to say that the context is
  * filed under the function `guid` alone, although its leaf lies elsewhere. Only hand-written

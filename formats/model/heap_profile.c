@@ -1,5 +1,6 @@
 #include "formats/model/heap_profile.h"
 
+#include "formats/base/keyed.h"
 #include "formats/model/data_access.h"
 #include "formats/model/pgo_profile.h"
 
@@ -19,10 +20,12 @@ void heap_profile_deinit(struct heap_profile *profile) {
   profile->pgo = NULL;
 }
 
-static int compare_call_sites(const void *left, const void *right) {
-  const struct heap_call_site *a = left;
-  const struct heap_call_site *b = right;
-  return a->guid != b->guid ? COMPARE(a->guid, b->guid) : COMPARE(a->location, b->location);
+static uint64_t guid_of_site(const void *site) {
+  return ((const struct heap_call_site *)site)->guid;
+}
+
+static uint64_t location_of_site(const void *site) {
+  return ((const struct heap_call_site *)site)->location;
 }
 
 static int compare_guids(const void *a, const void *b) {
@@ -52,12 +55,14 @@ static struct heap_call_site unite(struct arena *arena, const struct heap_call_s
 }
 
 void heap_profile_merge_call_sites(struct heap_profile *profile) {
-  vec_sort(&profile->call_sites, compare_call_sites);
+  vec_sort_by_key(&profile->call_sites, location_of_site);
+  vec_sort_by_key(&profile->call_sites, guid_of_site);
   struct heap_call_site *sites = profile->call_sites.items;
   size_t count = profile->call_sites.count;
   size_t kept = 0;
   for (size_t start = 0, end = 1; start < count; start = end++) {
-    while (end < count && compare_call_sites(&sites[start], &sites[end]) == 0)
+    while (end < count && sites[end].guid == sites[start].guid &&
+           sites[end].location == sites[start].location)
       end++;
     sites[kept++] = unite(&profile->code->arena, sites + start, end - start);
   }

@@ -1,5 +1,7 @@
 #include "formats/model/heap_records.h"
 
+#include "formats/base/keyed.h"
+
 enum { PREFETCH_DISTANCE = 16 };
 
 /* The records that the contexts of one leaf location stand in: a run of `listings`. */
@@ -76,8 +78,8 @@ static void distribute_contexts(struct heap_records *records, const struct group
   free(next);
 }
 
-static int compare_records(const void *a, const void *b) {
-  return COMPARE(((const struct heap_record *)a)->guid, ((const struct heap_record *)b)->guid);
+static uint64_t guid_of_record(const void *record) {
+  return ((const struct heap_record *)record)->guid;
 }
 
 void heap_records_init(struct heap_records *records, const struct heap_profile *profile) {
@@ -91,14 +93,15 @@ void heap_records_init(struct heap_records *records, const struct heap_profile *
   for (size_t i = 0; i < code->locations.count; i++)
     if (grouping.leaves[i].context_count)
       list_leaf(records, &grouping, &code->locations.items[i], &grouping.leaves[i]);
-  for (size_t i = 0; i < profile->call_sites.count; i++) {
+  for (size_t i = 0, number = 0; i < profile->call_sites.count; i++) {
     const struct heap_call_site *site = &profile->call_sites.items[i];
-    uint32_t number = record_of(records, &grouping, site->guid);
+    if (!i || site->guid != site[-1].guid)
+      number = record_of(records, &grouping, site->guid);
     if (!records->list.items[number].call_site_count++)
       records->list.items[number].call_sites = site;
   }
   distribute_contexts(records, &grouping, leaf_of, profile->contexts.list.count);
-  vec_sort(&records->list, compare_records);
+  vec_sort_by_key(&records->list, guid_of_record);
 
   free(leaf_of);
   free(grouping.leaves);

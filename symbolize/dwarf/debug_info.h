@@ -2,8 +2,8 @@
  * in parallel. Warnings come from the calling thread, once for each cause. */
 #pragma once
 
+#include "formats/base/keyed.h"
 #include "symbolize/dwarf/functions.h"
-#include "symbolize/keyed.h"
 
 struct debug_info;
 

@@ -4,8 +4,8 @@
  * few rows. A lookup resumes from the last such checkpoint before its address. */
 #pragma once
 
+#include "formats/base/keyed.h"
 #include "symbolize/dwarf/line_skim.h"
-#include "symbolize/keyed.h"
 
 struct line_table {
   const struct line_header *header;

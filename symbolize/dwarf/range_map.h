@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/base/arena.h"
-#include "symbolize/keyed.h"
+#include "formats/base/keyed.h"
 
 /* Not empty. */
 struct owned_range {

@@ -13,6 +13,11 @@ typedef VEC(struct keyed) keyed_list;
 /* Stable, in linear time. */
 void keyed_sort(struct keyed *items, size_t count);
 
+/* The same for a vector of any items. */
+#define vec_sort_by_key(vec, key_of)                                                               \
+  sort_by_key((vec)->items, (vec)->count, sizeof *(vec)->items, key_of)
+void sort_by_key(void *items, size_t count, size_t item_size, uint64_t (*key_of)(const void *item));
+
 /* How many of the sorted items have a key of at most `key`. */
 static inline size_t keyed_count_up_to(const struct keyed *items, size_t count, uint64_t key) {
   if (!count)

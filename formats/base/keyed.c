@@ -1,4 +1,4 @@
-#include "symbolize/keyed.h"
+#include "formats/base/keyed.h"
 
 #include <string.h>
 
@@ -55,4 +55,17 @@ void keyed_sort(struct keyed *items, size_t count) {
   if (from != items)
     memcpy(items, from, count * sizeof *items);
   free(spare);
+}
+
+void sort_by_key(void *items, size_t count, size_t item_size,
+                 uint64_t (*key_of)(const void *item)) {
+  uint8_t *unsorted = memory_copy(items, count, item_size);
+  struct keyed *order = memory_array(count, sizeof *order);
+  for (size_t i = 0; i < count; i++)
+    order[i] = (struct keyed){key_of(unsorted + (i * item_size)), i};
+  keyed_sort(order, count);
+  for (size_t i = 0; i < count; i++)
+    memcpy((uint8_t *)items + (i * item_size), unsorted + (order[i].value * item_size), item_size);
+  free(order);
+  free(unsorted);
 }

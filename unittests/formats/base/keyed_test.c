@@ -1,4 +1,4 @@
-#include "symbolize/keyed.h"
+#include "formats/base/keyed.h"
 
 #include "unittests/test.h"
 
