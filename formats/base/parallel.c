@@ -20,6 +20,7 @@ struct parallel_team {
   struct work *work; /* Null when there is none left to join. */
   bool is_dismissed;
   atomic_size_t helping; /* Threads that joined the work and have not returned. */
+  cpu_set_t usable_cores;
   size_t thread_count;
   pthread_t threads[PARALLEL_MAX_THREADS];
 };
@@ -54,6 +55,7 @@ static void run_tasks(struct work *work, unsigned worker) {
 
 static void *help(void *argument) {
   struct parallel_team *team = argument;
+  (void)sched_setaffinity(0, sizeof team->usable_cores, &team->usable_cores);
   pthread_mutex_lock(&team->mutex);
   while (!team->is_dismissed) {
     struct work *work = team->work;
@@ -79,6 +81,7 @@ struct parallel_team *parallel_team_create(void) {
   idle_team = memory_array(1, sizeof *idle_team);
   *idle_team = (struct parallel_team){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                       PTHREAD_COND_INITIALIZER, .work = NULL};
+  (void)sched_getaffinity(0, sizeof idle_team->usable_cores, &idle_team->usable_cores);
   return idle_team;
 }
 
@@ -101,6 +104,21 @@ void parallel_team_destroy(struct parallel_team *team) {
   idle_team = NULL;
 }
 
+/* Linux may start a thread on the core of its busy creator, and move it only several milliseconds
+ * later. So it starts with that core forbidden, and then allows it again. */
+static bool add_thread(struct parallel_team *team) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  cpu_set_t others = team->usable_cores;
+  CPU_CLR((size_t)sched_getcpu(), &others);
+  if (CPU_COUNT(&others))
+    pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+  bool started = pthread_create(&team->threads[team->thread_count], &attributes, help, team) == 0;
+  pthread_attr_destroy(&attributes);
+  team->thread_count += started;
+  return started;
+}
+
 void parallel_for(unsigned threads, size_t count,
                   void (*task)(void *context, size_t index, unsigned worker), void *context) {
   unsigned wanted = count > 1 ? (unsigned)MIN(parallel_thread_count(threads), count) : 1;
@@ -113,9 +131,8 @@ void parallel_for(unsigned threads, size_t count,
   struct parallel_team *team = idle_team;
   idle_team = NULL;
   announce(team, &work, false);
-  while (team->thread_count + 1 < wanted &&
-         pthread_create(&team->threads[team->thread_count], NULL, help, team) == 0)
-    team->thread_count++;
+  while (team->thread_count + 1 < wanted && add_thread(team)) {
+  }
   run_tasks(&work, 0);
   announce(team, NULL, false);
   wait_for(&team->helping, 0, &team->returned, &team->mutex);
