@@ -119,6 +119,23 @@ static struct abbrev_steps keep_steps(struct arena *arena, struct abbrev_steps s
   return steps;
 }
 
+/* The steps of `all` that give addresses or vary in size. They take the place of the others. */
+static struct abbrev_steps only_ranges(struct abbrev_steps all, struct abbrev_step *steps) {
+  struct abbrev_steps few = {.items = steps};
+  for (size_t i = 0; i < all.count; i++) {
+    struct abbrev_step step = all.items[i];
+    step.gap += few.gap;
+    few.gap = 0;
+    if (step.field == FIELD_LOW_PC || step.field == FIELD_HIGH_PC || step.field == FIELD_RANGES ||
+        step.form.layout > LAYOUT_MAX_FIXED)
+      steps[few.count++] = step;
+    else
+      few.gap = step.gap + step.form.layout;
+  }
+  few.gap += all.gap;
+  return few;
+}
+
 bool abbrev_find(struct dwarf_reader *reader, struct cursor c, struct dwarf_encoding encoding,
                  uint64_t code, struct abbrev_steps *reads) {
   size_t start = c.pos;
@@ -139,9 +156,9 @@ static struct abbrev_table read_table(struct dwarf_reader *reader, struct cursor
   size_t start = c.pos;
   struct abbrev_step steps[MAX_ATTRIBUTES];
   VEC(struct abbrev_outline) outlines = {0};
-  VEC(struct abbrev_steps) reads = {0};
+  VEC(struct abbrev_reads) reads = {0};
   vec_push(&outlines, (struct abbrev_outline){SHAPE_FIXED, .depth_change = -1, .is_defined = true});
-  vec_push(&reads, (struct abbrev_steps){0});
+  vec_push(&reads, (struct abbrev_reads){0});
   uint32_t fields = 0;
   while (cursor_left(&c)) {
     uint64_t code = cursor_uleb(&c);
@@ -150,13 +167,15 @@ static struct abbrev_table read_table(struct dwarf_reader *reader, struct cursor
       break;
     while (outlines.count <= code) {
       vec_push(&outlines, (struct abbrev_outline){.shape = SHAPE_OTHER});
-      vec_push(&reads, (struct abbrev_steps){0});
+      vec_push(&reads, (struct abbrev_reads){0});
     }
     struct abbrev abbrev = read_declaration(&c, encoding, steps);
     if (outlines.items[code].is_defined)
       continue;
     outlines.items[code] = abbrev.outline;
-    reads.items[code] = keep_steps(&reader->arena, abbrev.reads);
+    struct abbrev_steps *by_detail = reads.items[code].by_detail;
+    by_detail[DETAIL_ALL] = keep_steps(&reader->arena, abbrev.reads);
+    by_detail[DETAIL_RANGES] = keep_steps(&reader->arena, only_ranges(abbrev.reads, steps));
     fields |= abbrev.fields;
   }
   struct abbrev_table table = {0};

@@ -74,9 +74,16 @@ struct abbrev_steps {
   uint16_t gap; /* The bytes left after the last. */
 };
 
+/* Most entries are read only to learn where their code is. */
+enum entry_detail { DETAIL_RANGES, DETAIL_ALL, DETAIL_COUNT };
+
+struct abbrev_reads {
+  struct abbrev_steps by_detail[DETAIL_COUNT];
+};
+
 struct abbrev_table {
   const struct abbrev_outline *outlines;
-  const struct abbrev_steps *reads; /* Both by code. */
+  const struct abbrev_reads *reads; /* Both by code. */
   size_t count;                     /* 0 if the table is damaged. */
   bool has_decl_lines;              /* Line tables alone, as from -gmlt, have none. */
 };

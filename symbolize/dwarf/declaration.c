@@ -57,7 +57,7 @@ struct declaration declaration_of(struct dwarf_reader *reader, const struct entr
     if (!search.pending_count)
       return found;
     struct entry_ref ref = search.pending[--search.pending_count];
-    if (!entry_read(reader, ref.unit, ref.offset, &next))
+    if (!entry_read(reader, ref.unit, ref.offset, DETAIL_ALL, &next))
       return found;
   }
 }

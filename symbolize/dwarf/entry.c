@@ -104,7 +104,7 @@ const struct abbrev_table *unit_abbrevs(struct dwarf_reader *reader, struct dwar
 }
 
 bool entry_read(struct dwarf_reader *reader, struct dwarf_unit *unit, uint64_t offset,
-                struct entry *entry) {
+                enum entry_detail detail, struct entry *entry) {
   const struct abbrev_table *abbrevs = unit_abbrevs(reader, unit);
   if (!abbrevs)
     return false;
@@ -114,7 +114,7 @@ bool entry_read(struct dwarf_reader *reader, struct dwarf_unit *unit, uint64_t o
     return reader_fail(reader, BAD_ENTRY);
   entry->offset = offset;
   entry->outline = &abbrevs->outlines[code];
-  entry_read_fields(&c, unit, &abbrevs->reads[code], entry);
+  entry_read_fields(&c, unit, &abbrevs->reads[code].by_detail[detail], entry);
   entry->end = c.pos;
   return reader_spend(reader, c.pos - offset) && (!c.failed || reader_fail(reader, BAD_ENTRY));
 }

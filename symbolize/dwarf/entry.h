@@ -35,7 +35,7 @@ void entry_read_fields(struct cursor *from, struct dwarf_unit *unit,
                        const struct abbrev_steps *reads, struct entry *entry);
 
 bool entry_read(struct dwarf_reader *reader, struct dwarf_unit *unit, uint64_t offset,
-                struct entry *entry);
+                enum entry_detail detail, struct entry *entry);
 
 static inline bool entry_has(const struct entry *entry, enum field field) {
   return entry->classes[field] != VALUE_ABSENT;

@@ -37,7 +37,7 @@ static struct step step_slowly(struct dwarf_unit *unit, size_t pos) {
   if (code >= abbrevs->count || !abbrevs->outlines[code].is_defined)
     return (struct step){abbrevs->outlines, unit->end + 1};
   struct entry unused;
-  entry_read_fields(&c, unit, &abbrevs->reads[code], &unused);
+  entry_read_fields(&c, unit, &abbrevs->reads[code].by_detail[DETAIL_RANGES], &unused);
   return (struct step){&abbrevs->outlines[code], c.failed ? unit->end + 1 : c.pos};
 }
 
@@ -153,7 +153,7 @@ bool entry_walk_next(struct entry_walk *walk, unsigned kinds, struct entry *entr
   if (pos > stepper.end)
     return reader_fail(walk->reader, BAD_ENTRY);
   if (!reader_spend(walk->reader, pos - walk->pos) || depth <= 0 || pos == stepper.end ||
-      !entry_read(walk->reader, walk->unit, pos, entry))
+      !entry_read(walk->reader, walk->unit, pos, DETAIL_RANGES, entry))
     return false;
   walk->pos = entry->end;
   walk->depth = depth;

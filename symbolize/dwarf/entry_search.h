@@ -23,5 +23,5 @@ struct entry_walk {
 
 struct entry_walk entry_walk_below(struct dwarf_reader *reader, const struct entry *top);
 
-/* Reads the next entry. False at the end, or at damage. */
+/* Reads the ranges of the next entry. False at the end, or at damage. */
 bool entry_walk_next(struct entry_walk *walk, unsigned kinds, struct entry *entry);

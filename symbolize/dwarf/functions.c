@@ -40,7 +40,8 @@ static void add_functions_with_code(struct lister *lister, struct dwarf_unit *un
   entry_search_unit(lister->reader, unit, ENTRY_FUNCTION | ENTRY_ABSTRACT, &offsets);
   for (size_t i = 0; i < offsets.count; i++) {
     struct entry entry;
-    if (lister->reader->problem || !entry_read(lister->reader, unit, offsets.items[i], &entry))
+    if (lister->reader->problem ||
+        !entry_read(lister->reader, unit, offsets.items[i], DETAIL_ALL, &entry))
       break;
     lister->ranges.count = 0;
     if (entry.outline->kind == ENTRY_ABSTRACT) {
@@ -64,7 +65,7 @@ static void add_inlined_functions(struct lister *lister, struct dwarf_unit *unit
     size_t before = keyed_count_up_to(origins->items, origins->count, offset);
     struct entry entry;
     if ((!before || origins->items[before - 1].key != offset) &&
-        entry_read(lister->reader, unit, offset, &entry))
+        entry_read(lister->reader, unit, offset, DETAIL_ALL, &entry))
       add_function(lister, &entry);
   }
 }

@@ -49,7 +49,7 @@ static void find_functions(struct dwarf_reader *reader, struct unit_index *index
   for (size_t i = 0; sound && i < offsets.count; i++) {
     size_t old_count = ranges.count;
     struct entry entry;
-    sound = entry_read(reader, index->unit, offsets.items[i], &entry) &&
+    sound = entry_read(reader, index->unit, offsets.items[i], DETAIL_RANGES, &entry) &&
             entry_ranges(reader, &entry, (uint32_t)functions.count, &ranges);
     if (ranges.count > old_count)
       vec_push(&functions, (struct function_slot){.entry_offset = offsets.items[i]});
@@ -104,7 +104,8 @@ static struct function *decode_function(struct dwarf_reader *reader, struct dwar
   range_list ranges = {0};
   vec_push(&scopes, (struct scope){.entry_offset = offset, .parent = NO_INDEX, .frame_count = 1});
   struct entry entry;
-  if (entry_read(reader, unit, offset, &entry) && entry_ranges(reader, &entry, 0, &ranges)) {
+  if (entry_read(reader, unit, offset, DETAIL_RANGES, &entry) &&
+      entry_ranges(reader, &entry, 0, &ranges)) {
     struct entry_walk walk = entry_walk_below(reader, &entry);
     find_inlined_calls(&walk, &scopes, &ranges);
   }
@@ -146,7 +147,7 @@ static const struct scope_facts *facts_of(const struct lookup *lookup, struct sc
   struct dwarf_reader *reader = lookup->reader;
   struct dwarf_unit *unit = lookup->index->unit;
   struct entry entry;
-  if (!entry_read(reader, unit, scope->entry_offset, &entry))
+  if (!entry_read(reader, unit, scope->entry_offset, DETAIL_ALL, &entry))
     return NULL;
   struct declaration declared = declaration_of(reader, &entry, lookup->options->short_names);
   struct source_frame frame = {
