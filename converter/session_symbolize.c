@@ -203,6 +203,8 @@ static struct error *resolve(struct session *session, struct binary *binary,
   err = symbolizer_resolve(symbolizer, addrs, count, chains);
   if (!err)
     settle(&(struct settling){session, pending, chains, .count = count}, binary);
+  if (!session->job->output_dir && symbolizer_debug_object(symbolizer))
+    object_release_pages(symbolizer_debug_object(symbolizer), session->job->threads);
   depend_on_debug_files(session, symbolizer);
   free(chains);
   free(addrs);

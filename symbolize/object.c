@@ -98,6 +98,10 @@ struct error *object_open(const char *path, struct object **out) {
   return err;
 }
 
+void object_release_pages(const struct object *object, unsigned threads) {
+  mapped_file_release(object->mapping, threads);
+}
+
 void object_close(struct object *object) {
   if (!object)
     return;

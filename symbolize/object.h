@@ -57,3 +57,6 @@ const struct object_section *object_sections(const struct object *object, size_t
 const struct object_section *object_find_section(const struct object *object, const char *name);
 
 const struct elf_headers *object_headers(const struct object *object);
+
+/* Frees the memory that reading the file has taken. All that points into it stays valid. */
+void object_release_pages(const struct object *object, unsigned threads);

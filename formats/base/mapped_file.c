@@ -1,5 +1,7 @@
 #include "formats/base/mapped_file.h"
 
+#include "formats/base/parallel.h"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -42,6 +44,21 @@ struct error *mapped_file_open(const char *path, struct bytes *contents) {
     *contents = (struct bytes){data, size};
   close(fd);
   return err;
+}
+
+enum { BYTES_PER_TASK = 2 << 20 };
+
+static void release_part(void *context, size_t task, unsigned worker) {
+  (void)worker;
+  const struct bytes *contents = context;
+  size_t start = task * BYTES_PER_TASK;
+  (void)madvise((void *)(contents->data + start),
+                MIN(contents->size - start, (size_t)BYTES_PER_TASK), MADV_DONTNEED);
+}
+
+void mapped_file_release(struct bytes contents, unsigned threads) {
+  parallel_for(contents.size < 4 * BYTES_PER_TASK ? 1 : threads,
+               howmany(contents.size, BYTES_PER_TASK), release_part, &contents);
 }
 
 void mapped_file_close(struct bytes *contents) {

@@ -11,3 +11,6 @@ MUST_USE struct error *mapped_file_open(const char *path, struct bytes *contents
 
 /* Accepts all zeros. */
 void mapped_file_close(struct bytes *contents);
+
+/* Lets go of the pages that were read. They come back if they are read again. */
+void mapped_file_release(struct bytes contents, unsigned threads);
