@@ -7,7 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE_SIZE = 2 << 20, VEC_FIRST_CAPACITY = 8 };
+/* Only large blocks get huge pages. A virtual machine gives its free huge pages back to the host,
+ * and fetching them again can double the time of a short run. */
+enum { LARGE_BLOCK_SIZE = 32 << 20, HEAP_STEP = 4 << 20, VEC_FIRST_CAPACITY = 8 };
 
 void memory_exhausted(void) {
   (void)fputs("profconv: error: out of memory; raise the memory limit, or convert fewer inputs at "
@@ -23,29 +25,20 @@ static size_t total_size(size_t count, size_t item_size) {
   return size ? size : 1;
 }
 
-/* Advises whole pages: a mapping that is split by advice can no longer grow in place. */
-static void ask_for_huge_pages(void *block, size_t size) {
-  size_t lead = (uintptr_t)block % (size_t)getpagesize();
-  (void)madvise((char *)block - lead, size + lead, MADV_HUGEPAGE);
-}
-
 void memory_tune_process(void) {
-  enum { LARGEST_HEAP_BLOCK = 4 << 20, HEAP_STEP = 32 << 20 };
-  mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+  mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_SIZE);
+  mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_SIZE);
   mallopt(M_TOP_PAD, HEAP_STEP);
-  mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
-  /* This block makes the heap take its first step. */
-  void *block = malloc(LARGEST_HEAP_BLOCK / 2);
-  if (block)
-    ask_for_huge_pages(block, HEAP_STEP);
-  free(block);
 }
 
 static void *checked(void *block, size_t size) {
   if (!block)
     memory_exhausted();
-  if (size >= HUGE_PAGE_SIZE)
-    ask_for_huge_pages(block, size);
+  if (size >= LARGE_BLOCK_SIZE) {
+    /* Advise whole pages: a mapping that is split by advice can no longer grow in place. */
+    size_t lead = (uintptr_t)block % (size_t)getpagesize();
+    (void)madvise((char *)block - lead, size + lead, MADV_HUGEPAGE);
+  }
   return block;
 }
 

@@ -13,8 +13,8 @@
 
 _Noreturn void memory_exhausted(void);
 
-/* Makes malloc keep and reuse freed memory, in huge pages: page faults are otherwise a fifth of a
- * short run. This concerns the whole process, so the C library does not call it. */
+/* Makes malloc keep and reuse freed memory, since page faults are much of a short run. This
+ * concerns the whole process, so the C library does not call it. */
 void memory_tune_process(void);
 
 /* Never null, even for no items. Large blocks get huge pages. */
