@@ -20,7 +20,10 @@ endfunction()
 
 ask_llvm_config(llvm_include_dir --includedir)
 if(PROFCONV_SHARED_DEPS)
-  ask_llvm_config(llvm_libraries --link-shared --libfiles)
+  ask_llvm_config(llvm_shared --link-shared --libfiles)
+  # symbolize/demangle.c wraps the demangler's realloc, which only a static library allows.
+  ask_llvm_config(llvm_demangler --link-static --libfiles demangle)
+  set(llvm_libraries ${llvm_demangler} ${llvm_shared})
 else()
   ask_llvm_config(llvm_libraries --link-static --libfiles
                   object mcdisassembler x86disassembler x86desc aarch64disassembler aarch64desc)
@@ -32,9 +35,10 @@ target_include_directories(profconv_dependency_headers SYSTEM INTERFACE ${llvm_i
 foreach(target profconv_program_dependencies profconv_library_dependencies)
   add_library(${target} INTERFACE)
   target_link_libraries(${target} INTERFACE ${llvm_libraries})
+  target_link_options(${target} INTERFACE LINKER:--wrap=realloc)
 endforeach()
 
-# zlib and the C++ library are there for LLVM; the latter also demangles.
+# zlib and the C++ library are there for LLVM.
 foreach(name zstd z md xxhash deflate yaml jansson lzma stdc++)
   find_library(${name}_SHARED NAMES ${name} HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
   if(NOT ${name}_SHARED)

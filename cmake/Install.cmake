@@ -20,7 +20,7 @@ set_target_properties(profconv PROPERTIES EXPORT_NAME program)
 install(TARGETS profconv profconv_library EXPORT profconv
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES converter/include/profconv.h TYPE INCLUDE)
-install(FILES LICENSE README.md CHANGELOG.md TYPE DOC OPTIONAL)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # Has the program describe itself in `format`, and installs the result.

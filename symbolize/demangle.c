@@ -1,5 +1,6 @@
 #include "symbolize/demangle.h"
 
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,11 +28,38 @@ static char *demangle_by_prefix(struct string_view name) {
   return NULL;
 }
 
+/* A name can refer to its own earlier parts, and so double in length every few characters. LLVM
+ * has no limit for that, and aborts when memory runs out. But it grows the text with realloc, which
+ * the linker sends here, so this is where a demangling can be abandoned. */
+static _Thread_local jmp_buf *abandon;
+
+void *__real_realloc(void *block, size_t size);
+void *__wrap_realloc(void *block, size_t size);
+
+void *__wrap_realloc(void *block, size_t size) {
+  void *grown = abandon && size > DEMANGLE_MAX_RESULT ? NULL : __real_realloc(block, size);
+  if (grown || !abandon)
+    return grown;
+  free(block);
+  longjmp(*abandon, 1);
+}
+
+static char *demangle_within_limits(struct string_view name) {
+  jmp_buf here;
+  char *volatile text = NULL;
+  abandon = &here;
+  if (name.size <= DEMANGLE_MAX_LENGTH) {
+    if (!setjmp(here))
+      text = demangle_by_prefix(name);
+  }
+  abandon = NULL;
+  return text;
+}
+
 const char *demangle(struct arena *arena, const char *name) {
   if (!may_be_mangled(name))
     return name;
-  struct string_view view = {strlen(name), name};
-  char *text = view.size <= DEMANGLE_MAX_LENGTH ? demangle_by_prefix(view) : NULL;
+  char *text = demangle_within_limits((struct string_view){strlen(name), name});
   if (!text)
     return name;
   const char *copy = arena_string(arena, text);

@@ -3,8 +3,9 @@
 
 #include "formats/base/arena.h"
 
-/* The demangler recurses as deeply as a name nests, so a longer one is left as it is. */
-enum { DEMANGLE_MAX_LENGTH = 8192 };
+/* The demangler recurses as deeply as a name nests, so a longer one is left as it is. So is one
+ * whose result takes more room than this. */
+enum { DEMANGLE_MAX_LENGTH = 8192, DEMANGLE_MAX_RESULT = 2 << 20 };
 
 /* A quick test that most plain names fail. `name` may be null. */
 static inline bool may_be_mangled(const char *name) {

@@ -45,5 +45,5 @@ struct bytes string_table_over(struct bytes bytes);
 
 /* Null if `offset` lies outside the table. */
 static inline const char *string_table_at(struct bytes table, uint64_t offset) {
-  return offset < table.size ? (const char *)table.data + offset : NULL;
+  return table.data && offset < table.size ? (const char *)table.data + offset : NULL;
 }

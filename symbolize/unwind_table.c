@@ -45,7 +45,7 @@ struct unwind_table {
   Elf *elf;
   Dwarf *dwarf; /* Owns `cfi`, if it is not null. */
   Dwarf_CFI *cfi;
-  unsigned register_count, stack_pointer;
+  uint8_t register_count, stack_pointer;
   struct arena arena;
 };
 

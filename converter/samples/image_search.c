@@ -299,8 +299,8 @@ struct error *image_search_finish(struct replay *replay) {
   struct images *images = &replay->images;
   struct error *err = NULL;
   for (uint32_t site = 0; site < images->sites.count && !err; site++) {
-    struct image *image = images_at_site(images, site);
-    err = image ? image_search(replay, image) : NULL;
+    uint64_t image = images->sites.items[site].image;
+    err = image == NO_INDEX ? NULL : image_search(replay, &images->list.items[image]);
   }
   for (size_t i = 0; i < images->list.count && !err; i++) {
     if (may_be_named(replay, &images->list.items[i]))

@@ -45,7 +45,7 @@ static uint32_t stack_set_add(struct stack_set *set, const uint32_t *words, size
 static const uint32_t *stack_set_words(const struct stack_set *set, size_t number, size_t *count) {
   struct bytes key = set->stacks.keys.items[number];
   *count = key.size / sizeof(uint32_t);
-  return (const uint32_t *)(const void *)key.data;
+  return (const uint32_t *)key.data;
 }
 
 static void stack_set_deinit(struct stack_set *set) {

@@ -75,8 +75,9 @@ static void order_nodes(struct sample_outline *outline) {
         (struct sorted_item){is_top ? ~node->total : key_of_place(node->place),
                              outline->name_ranks[node->name], is_top ? count : node->place.node, i};
   }
-  outline->callees = group_items(items, count, (size_t)count + 1);
-  outline->functions = sample_group_of(&outline->callees, count);
+  struct sample_groups callees = group_items(items, count, (size_t)count + 1);
+  outline->functions = sample_group_of(&callees, count);
+  outline->callees = callees;
 }
 
 static void order_lines(struct sample_outline *outline) {

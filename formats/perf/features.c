@@ -183,7 +183,8 @@ static struct listed_symbol read_proto_symbol(struct perf_recording *recording, 
 }
 
 static void read_proto_file(struct perf_recording *recording, struct cursor *c) {
-  enum { PATH = 1, KIND, MIN_VADDR, SYMBOL, DEX_FILE, ELF_FILE, KERNEL_MODULE, MIN_OFFSET = 1 };
+  enum { PATH = 1, KIND, MIN_VADDR, SYMBOL, DEX_FILE, ELF_FILE, KERNEL_MODULE };
+  enum { MIN_OFFSET = 1 };
   struct perf_file file = {.path = ""};
   for (struct proto_field field, inner; next_proto_field(c, &field);) {
     if (field.key == PATH) {

@@ -67,8 +67,8 @@ static bool find_id_span(struct cursor c, size_t attr_size, struct section *span
     if (!ids.size)
       continue;
     start = MIN(start, ids.offset);
-    end = MAX(end, ids.offset + ids.size);
-    total += ids.size;
+    end = MAX(end, add_saturating(ids.offset, ids.size));
+    total = add_saturating(total, ids.size);
   }
   *span = total ? (struct section){start, end - start} : (struct section){0};
   return !c.failed && !cursor_left(&c) && total <= span->size;
@@ -85,8 +85,10 @@ static struct error *add_events(struct stream *stream, struct bytes entries, siz
   while (!err && cursor_left(&c)) {
     struct bytes attr = {cursor_take(&c, attr_size), attr_size};
     struct section ids = read_section(&c);
-    const uint8_t *first = ids.size ? all_ids.data + (ids.offset - span.offset) : NULL;
-    perf_recording_add_event(recording, attr, (struct bytes){first, ids.size});
+    struct cursor in_span = cursor_over(all_ids);
+    cursor_seek(&in_span, ids.offset - span.offset);
+    const uint8_t *first = ids.size ? cursor_take(&in_span, ids.size) : NULL;
+    perf_recording_add_event(recording, attr, (struct bytes){first, first ? ids.size : 0});
   }
   return err;
 }

@@ -154,7 +154,8 @@ const char *unit_file_name(struct dwarf_reader *reader, struct dwarf_unit *unit,
 /* The program may have been built on Windows. */
 static bool is_absolute(const char *path) {
   return path[0] == '/' || strncmp(path, "\\\\", 2) == 0 ||
-         (isalpha((unsigned char)path[0]) && path[1] == ':' && (path[2] == '/' || path[2] == '\\'));
+         (isalpha((unsigned char)path[0]) &&
+          (strncmp(path + 1, ":/", 2) == 0 || strncmp(path + 1, ":\\", 2) == 0));
 }
 
 /* Nothing is normalized: "./" and ".." stay, as in the output of other tools. */

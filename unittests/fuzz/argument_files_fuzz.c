@@ -1,10 +1,9 @@
 /* Lists of inputs, and response files. */
 #include "converter/argument_files.h"
+#include "unittests/fuzz/target.h"
 
 #include <ctype.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_list(struct arena *arena, struct bytes text) {
   input_list entries = {0};

@@ -1,12 +1,11 @@
 /* ELF files with their symbols and DWARF. An input that has a package index also serves as its own
  * .dwp file. */
 #include "symbolize/symbolizer.h"
+#include "unittests/fuzz/target.h"
 
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum { ADDRS_PER_SECTION = 96, MAX_ADDRS = 512 };
 

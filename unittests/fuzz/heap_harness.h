@@ -8,10 +8,9 @@
 #include "formats/memprof_yaml/read.h"
 #include "formats/memprof_yaml/write.h"
 #include "formats/model/pgo_profile.h"
+#include "unittests/fuzz/target.h"
 
 #include <stdio.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 typedef struct error *heap_reader(struct bytes file, struct heap_profile *profile);
 
@@ -66,11 +65,10 @@ static inline struct error *convert_bytes(struct bytes file, heap_reader *read, 
     heap_reduce(&session, &profile, NULL);
     struct indexed_options options = {
         .versions = {profile.pgo ? profile.pgo->container_version : 12, form},
-        .schema = HEAP_SCHEMA_NO_HISTOGRAM,
         .thresholds = job.thresholds,
         .threads = 1};
     if (form == FORM_YAML)
-      memprof_yaml_write(&profile, options.schema, &options.thresholds, out);
+      memprof_yaml_write(&profile, HEAP_SCHEMA_NO_HISTOGRAM, &options.thresholds, out);
     else
       require_success(indexed_write(&profile, &options, out));
   }

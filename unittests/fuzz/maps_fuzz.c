@@ -1,9 +1,8 @@
 /* Listings of /proc/PID/maps. */
 #include "symbolize/maps.h"
+#include "unittests/fuzz/target.h"
 
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_space(const struct maps *maps) {
   uint64_t last_end = 0;

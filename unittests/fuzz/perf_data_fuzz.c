@@ -1,12 +1,11 @@
 /* perf.data, through every stage that takes it. From the last ELF magic on, the input is instead
  * the binary that the seeds map as "/100", so unwinding and sample profiles are reached too. */
 #include "converter/samples/samples.h"
+#include "unittests/fuzz/target.h"
 
 #include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum { BINARY_FD = 100, RECORDING_FD };
 static const char folder[] = "/proc/self/fd", recording_path[] = "/proc/self/fd/101";

@@ -1,7 +1,6 @@
 /* JIT maps and kallsyms. Each answer must cover its address. */
 #include "formats/perf/symbol_list.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "unittests/fuzz/target.h"
 
 static void check_answers(symbol_list *list) {
   struct symbol_query *queries = memory_array(list->count * 2, sizeof *queries);

@@ -8,11 +8,10 @@
 #include "converter/views/heap_diff.h"
 #include "converter/views/listing.h"
 #include "converter/views/report.h"
+#include "unittests/fuzz/target.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum view { REPORT, REPORT_AS_JSON, DIFF, FACTS, LISTING, PPROF, FOLDED, HTML, VIEW_COUNT };
 

@@ -28,3 +28,23 @@ TEST(demangle_nests_as_deeply_as_its_limit_allows_and_no_deeper) {
   }
   arena_deinit(&arena);
 }
+
+/* f(A, B<A, A>, B<B<A, A>, B<A, A>>, ...): each parameter is twice as long as the one before. */
+static const char *doubling_name(struct arena *arena, int doublings) {
+  const char *name = "_Z1f1A1BIS_S_E";
+  for (int i = 1; i < doublings; i++) {
+    char last = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i];
+    name = arena_printf(arena, "%sS0_IS%c_S%c_E", name, last, last);
+  }
+  return name;
+}
+
+TEST(demangle_gives_up_on_a_name_that_expands_to_gigabytes) {
+  struct arena arena = {0};
+  ck_assert_str_eq(demangle(&arena, doubling_name(&arena, 2)),
+                   "f(A, B<A, A>, B<B<A, A>, B<A, A>>)");
+  ck_assert_uint_gt(strlen(demangle(&arena, doubling_name(&arena, 15))), 100000);
+  const char *huge = doubling_name(&arena, 29);
+  ck_assert_ptr_eq(demangle(&arena, huge), huge);
+  arena_deinit(&arena);
+}

@@ -52,6 +52,7 @@ TEST(a_sample_is_decoded_past_each_field_of_varying_size) {
 
 TEST(a_sample_cut_anywhere_is_refused) {
   struct perf_record record;
-  for (size_t size = 0; size < sizeof full_sample; size++)
+  size_t whole_size = sizeof full_sample;
+  for (size_t size = 0; size < whole_size; size++)
     ck_assert(!decode(size, &record));
 }
