@@ -154,6 +154,14 @@ def test_a_damaged_recording_is_refused_and_leaves_no_trace(damage, words):
     assert folded("bad.data", "perf.data", "--failure-mode=all") == {"app;app+0x10": 2}
 
 
+def test_event_ids_whose_place_wraps_around_are_refused():
+    events = [pw.Event(id=number) for number in (1, 2, 3)]
+    data = pw.file_mode(events, START)
+    data = data.replace(pw.words(112, 8), pw.words(2**64 - 8, 8))
+    Path("bad.data").write_bytes(data.replace(pw.words(120, 8), pw.words(200, 8)))
+    assert "bad.data: " in refusal("show", "bad.data")
+
+
 def test_weights_multiply_samples():
     write(START + samples(2))
     assert folded("perf.data", "--weighted-input=10,perf.data") == {"app;app+0x10": 22}

@@ -1,0 +1,49 @@
+#include "formats/base/parallel.h"
+
+#include "unittests/test.h"
+
+enum { TASKS = 200, THREADS = 4 };
+
+struct tally {
+  unsigned threads;
+  bool nests;
+  atomic_uint runs[TASKS];
+  atomic_bool is_busy[THREADS];
+  atomic_bool went_wrong;
+};
+
+static void count_runs(unsigned threads, bool nests);
+
+static void count_run(void *context, size_t index, unsigned worker) {
+  struct tally *tally = context;
+  if (worker >= tally->threads || atomic_exchange(&tally->is_busy[worker], true)) {
+    tally->went_wrong = true;
+    return;
+  }
+  tally->runs[index]++;
+  if (tally->nests && index % 50 == 0)
+    count_runs(2, false);
+  tally->is_busy[worker] = false;
+}
+
+static void count_runs(unsigned threads, bool nests) {
+  struct tally tally = {.threads = threads, .nests = nests};
+  parallel_for(threads, TASKS, count_run, &tally);
+  bool each_ran_once = true;
+  for (size_t i = 0; i < TASKS; i++)
+    each_ran_once &= tally.runs[i] == 1;
+  ck_assert(each_ran_once && !tally.went_wrong);
+}
+
+TEST(each_task_runs_once_with_a_worker_of_its_own) {
+  for (unsigned threads = 1; threads <= THREADS; threads++)
+    count_runs(threads, true);
+}
+
+TEST(a_team_serves_calls_that_want_fewer_threads_or_are_nested) {
+  struct parallel_team *team = parallel_team_create();
+  ck_assert_ptr_null(parallel_team_create());
+  for (unsigned round = 0; round < 100; round++)
+    count_runs(THREADS - (round % THREADS), round % 10 == 0);
+  parallel_team_destroy(team);
+}
