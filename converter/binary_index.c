@@ -72,6 +72,12 @@ void binary_index_find(const struct binary_index *index, const struct build_id *
       vec_push(paths, index->binaries.items[i].path);
 }
 
+void binary_index_list_libraries(const struct binary_index *index, string_list *paths) {
+  for (size_t i = 0; index && i < index->binaries.count; i++)
+    if (strstr(basename(index->binaries.items[i].path), ".so"))
+      vec_push(paths, index->binaries.items[i].path);
+}
+
 bool binary_index_has_program(struct binary_index *index) {
   for (; index && index->library_count < index->binaries.count; index->library_count++) {
     struct object *object = NULL;

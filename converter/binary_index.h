@@ -16,5 +16,8 @@ void binary_index_destroy(struct binary_index *index);
 void binary_index_find(const struct binary_index *index, const struct build_id *build_id,
                        string_list *paths);
 
+/* Appends those that are named as shared libraries are. Accepts null. */
+void binary_index_list_libraries(const struct binary_index *index, string_list *paths);
+
 /* Whether any of the files is a program rather than a library. Accepts null. */
 bool binary_index_has_program(struct binary_index *index);

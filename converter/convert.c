@@ -3,6 +3,7 @@
 #include "converter/heap/convert.h"
 #include "converter/heap/matching.h"
 #include "converter/heap/versions.h"
+#include "converter/output_guard.h"
 #include "converter/output_names.h"
 #include "converter/samples/samples.h"
 #include "converter/views/export.h"
@@ -52,22 +53,23 @@ static struct error *make_plan(struct session *session, struct plan *plan) {
 static struct error *produce(struct session *session, struct input_span inputs, struct plan plan,
                              struct output *out) {
   const struct output_kind *kind = &output_kinds[plan.format];
-  return kind->convert ? kind->convert(session, inputs, plan.format, out)
-                       : view_export(session, inputs, plan.family, plan.format, out);
+  struct error *err = kind->convert ? kind->convert(session, inputs, plan.format, out)
+                                    : view_export(session, inputs, plan.family, plan.format, out);
+  if (!err) {
+    session->stats.files_written++;
+    session->stats.file_bytes_written += output_offset(out);
+  }
+  return err;
 }
 
-static struct error *commit(struct session *session, struct output *out) {
-  session->stats.files_written++;
-  session->stats.file_bytes_written += output_offset(out);
-  return output_commit(out);
-}
-
-static struct error *convert_together(struct session *session, struct plan plan) {
-  struct output out = {0};
-  struct error *err = output_open(&out, session->job->output_path);
+static struct error *convert_together(struct session *session, struct plan plan,
+                                      struct output *out) {
+  struct error *err = output_refuse_loss(session->job, &session->job->output_path, 1);
   if (!err)
-    err = produce(session, job_inputs(session->job), plan, &out);
-  return err ? output_finish(&out, err) : commit(session, &out);
+    err = output_open(out, session->job->output_path);
+  if (!err)
+    err = produce(session, job_inputs(session->job), plan, out);
+  return err || output_flush(out) ? err : output_commit(out);
 }
 
 /* A bad input may be skipped; a failure to write may not. */
@@ -82,7 +84,7 @@ static struct error *convert_alone(struct session *session, const struct job_inp
   session->unmatched_program = (struct unmatched_program){0};
   err = produce(session, (struct input_span){input, 1}, plan, &out);
   if (!err)
-    return commit(session, &out);
+    return output_commit(&out);
   output_discard(&out);
   session->unmatched_program = (struct unmatched_program){0};
   return session_skip_input(session, input, err);
@@ -90,12 +92,13 @@ static struct error *convert_alone(struct session *session, const struct job_inp
 
 static struct error *convert_each(struct session *session, struct plan plan) {
   const struct job *job = session->job;
-  const char **stems = NULL;
-  struct error *err = output_stems(job, &session->arena, &stems);
+  const char **paths = NULL;
+  struct error *err =
+      output_paths(job, output_kinds[plan.format].extension, &session->arena, &paths);
+  if (!err)
+    err = output_refuse_loss(job, paths, job->inputs.count);
   for (size_t i = 0; !err && i < job->inputs.count; i++) {
-    char *path = memory_printf("%s%s", stems[i], output_kinds[plan.format].extension);
-    err = convert_alone(session, &job->inputs.items[i], plan, path);
-    free(path);
+    err = convert_alone(session, &job->inputs.items[i], plan, paths[i]);
     report_progress(&job->reporter, "converting", i + 1, job->inputs.count);
   }
   if (!err && !session->stats.files_written)
@@ -104,7 +107,7 @@ static struct error *convert_each(struct session *session, struct plan plan) {
   return err ? err : heap_check_binaries(session);
 }
 
-struct error *convert(const struct job *job, struct session *session) {
+struct error *convert(const struct job *job, struct session *session, struct output *out) {
   struct indexed_versions versions;
   struct plan plan = {0};
   struct error *err = session_init(session, job, output_kinds[job->format].audience);
@@ -113,7 +116,7 @@ struct error *convert(const struct job *job, struct session *session) {
   if (!err)
     err = make_plan(session, &plan);
   if (!err)
-    err = job->output_dir ? convert_each(session, plan) : convert_together(session, plan);
+    err = job->output_dir ? convert_each(session, plan) : convert_together(session, plan, out);
   return err;
 }
 

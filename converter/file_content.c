@@ -26,6 +26,8 @@ static enum file_content content_of_stream(struct stream *stream) {
   enum file_content otherwise = looks_like_text(start) ? CONTENT_TEXT : CONTENT_UNKNOWN;
   const struct input_format *format;
   struct error *err = recognize_input(stream, &format);
+  if (!err && format->kind == INPUT_MEMPROF_RAW)
+    return CONTENT_RAW_HEAP_PROFILE;
   if (!err)
     return format->family == FAMILY_HEAP ? CONTENT_HEAP_PROFILE : CONTENT_RECORDING;
   error_destroy(err);
@@ -45,4 +47,12 @@ enum file_content file_content_of(const char *path) {
   enum file_content content = content_of_stream(stream);
   stream_close(stream);
   return content;
+}
+
+bool file_identity_of(const char *path, struct file_identity *identity) {
+  struct stat status;
+  if (strcmp(path, "-") == 0 || stat(path, &status) != 0)
+    return false;
+  *identity = (struct file_identity){status.st_dev, status.st_ino};
+  return true;
 }

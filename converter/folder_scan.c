@@ -10,10 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct file_identity {
-  uint64_t device, inode;
-};
-
 struct scan {
   struct input_search *search;
   uint32_t weight;
@@ -28,11 +24,9 @@ static struct file_identity identity_of(const struct stat *status) {
 }
 
 static void put_off_limits(struct scan *scan, const char *path) {
-  struct stat status;
-  if (path && stat(path, &status) == 0) {
-    struct file_identity identity = identity_of(&status);
+  struct file_identity identity;
+  if (path && file_identity_of(path, &identity))
     interner_add(&scan->off_limits, &identity, sizeof identity);
-  }
 }
 
 static bool is_off_limits(const struct scan *scan, const struct stat *status) {
@@ -132,6 +126,28 @@ static struct error *scan_folder(struct scan *scan, const char *folder, unsigned
   return err;
 }
 
+/* A link such as "latest" to a file that the scan has found is no second run. */
+static void drop_links_to_found_files(struct job *job, size_t first) {
+  struct interner found = {0};
+  struct stat status;
+  for (size_t i = first; i < job->inputs.count; i++) {
+    if (lstat(job->inputs.items[i].path, &status) == 0 && S_ISREG(status.st_mode)) {
+      struct file_identity identity = identity_of(&status);
+      interner_add(&found, &identity, sizeof identity);
+    }
+  }
+  size_t kept = first;
+  for (size_t i = first; i < job->inputs.count; i++) {
+    const char *path = job->inputs.items[i].path;
+    struct file_identity target;
+    if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode) || !file_identity_of(path, &target) ||
+        interner_find(&found, &target, sizeof target) == NO_INDEX)
+      job->inputs.items[kept++] = job->inputs.items[i];
+  }
+  job->inputs.count = kept;
+  interner_deinit(&found);
+}
+
 struct error *folder_scan(struct input_search *search, const char *root, uint32_t weight) {
   const struct job *job = search->job;
   struct scan scan = {.search = search, .weight = weight};
@@ -145,6 +161,7 @@ struct error *folder_scan(struct input_search *search, const char *root, uint32_
   size_t count_before = job->inputs.count;
   struct error *err = scan_folder(&scan, root, 0, false);
   interner_deinit(&scan.off_limits);
+  drop_links_to_found_files(search->job, count_before);
   if (scan.ignored_count == 1)
     report_warning(&job->reporter, "%s: ignored, since it is not a profile", scan.first_ignored);
   else if (scan.ignored_count)

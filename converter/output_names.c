@@ -42,7 +42,8 @@ static size_t first_repeat(const char *const *names, size_t count) {
   return i < count ? i : 0;
 }
 
-struct error *output_stems(const struct job *job, struct arena *arena, const char ***stems) {
+struct error *output_paths(const struct job *job, const char *extension, struct arena *arena,
+                           const char ***outputs) {
   size_t count = job->inputs.count;
   const char **paths = (const char **)arena_array(arena, count, sizeof *paths);
   const char **names = (const char **)arena_array(arena, count, sizeof *names);
@@ -61,8 +62,8 @@ struct error *output_stems(const struct job *job, struct arena *arena, const cha
                         "and not both compressed and plain",
                         job->inputs.items[repeat].path);
   for (size_t i = 0; i < count; i++)
-    names[i] = arena_printf(arena, "%s/%s", job->output_dir, names[i]);
-  *stems = names;
+    names[i] = arena_printf(arena, "%s/%s%s", job->output_dir, names[i], extension);
+  *outputs = names;
   return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "converter/convert.h"
 #include "converter/depfile.h"
 #include "converter/file_content.h"
+#include "converter/output_names.h"
 #include "converter/stats_json.h"
 
 /* A name for a file that need not exist yet, which is the same however its folder is spelled. */
@@ -46,9 +47,6 @@ static struct error *add_side_output(struct input_search *search, const char *op
 
 struct error *publish_check(struct input_search *search, const struct side_outputs *sides) {
   const struct job *job = search->job;
-  if (job->output_path && file_content_of(job->output_path) == CONTENT_BINARY)
-    return error_create("%s: the output would replace a program or library; choose another name",
-                        job->output_path);
   if (sides->depfile_target && !sides->depfile_path)
     return error_create("--depfile-target has no effect without --depfile");
   if (sides->depfile_path && strcmp(depfile_target(job, sides), "-") == 0)
@@ -72,24 +70,38 @@ static struct error *write_depfile(struct output *out, const char *target,
   return output_finish(out, err);
 }
 
+static struct error *open_side_output(const struct job *job, const char *path, struct output *out) {
+  if (!path)
+    return NULL;
+  bool is_among_outputs =
+      job->output_dir && strncmp(path, job->output_dir, strlen(job->output_dir)) == 0;
+  struct error *err = is_among_outputs ? output_make_folders(path) : NULL;
+  return err ? err : output_open(out, path);
+}
+
 struct error *publish(const struct input_search *search, const struct side_outputs *sides,
                       void (*done)(void *context, const struct session *session), void *context) {
-  /* Opened first, so that a bad name for one of them leaves the main output alone. */
+  const struct job *job = search->job;
+  /* Opened first, so that a bad name for one of them fails before the work. */
   struct output stats = {0};
   struct output depfile = {0};
-  struct error *err = sides->stats_path ? output_open(&stats, sides->stats_path) : NULL;
-  if (!err && sides->depfile_path)
-    err = output_open(&depfile, sides->depfile_path);
+  struct error *err = open_side_output(job, sides->stats_path, &stats);
+  if (!err)
+    err = open_side_output(job, sides->depfile_path, &depfile);
 
   if (!err) {
     struct session session;
-    err = convert(search->job, &session);
+    struct output result = {0};
+    err = convert(job, &session, &result);
     if (!err && sides->depfile_path)
-      err = write_depfile(&depfile, depfile_target(search->job, sides), search, &session);
+      err = write_depfile(&depfile, depfile_target(job, sides), search, &session);
     if (!err && sides->stats_path) {
       stats_write_json(&stats, &session);
       err = output_commit(&stats);
     }
+    /* Last: a run that has failed may be repeated, and its output may be one of its inputs. */
+    if (job->output_path)
+      err = output_finish(&result, err);
     if (!err && done)
       done(context, &session);
     session_deinit(&session);

@@ -29,6 +29,7 @@ struct session {
   struct stream *first_stream; /* Opened by session_family, and not read yet. */
   const struct job_input *first_input;
   struct unmatched_program unmatched_program;
+  bool warned_of_frame_pointers;
   struct arena arena;
 };
 

@@ -1,7 +1,7 @@
 /* The part of a session that opens its inputs in turn. */
 #include "converter/session.h"
 
-#include <string.h>
+#include "converter/file_content.h"
 
 const char *input_name(const struct job_input *input) {
   return strcmp(input->path, "-") == 0 ? "standard input" : input->path;
@@ -42,10 +42,20 @@ struct error *session_family(struct session *session, struct input_span inputs,
   return NULL;
 }
 
+static bool is_the_output(const struct job *job, const struct job_input *input) {
+  struct file_identity in;
+  struct file_identity out;
+  return job->output_path && file_identity_of(job->output_path, &out) &&
+         file_identity_of(input->path, &in) && in.device == out.device && in.inode == out.inode &&
+         file_content_of(input->path) != CONTENT_UNKNOWN;
+}
+
 struct error *session_skip_input(struct session *session, const struct job_input *input,
                                  struct error *err) {
   if (session->job->failure_mode == FAIL_IF_ANY)
     return err;
+  if (is_the_output(session->job, input))
+    return error_advise(err, "it cannot be skipped, since the output would replace what it holds");
   vec_push(&session->stats.skipped,
            (struct skipped_input){input->path, arena_string(&session->arena, error_text(err))});
   report_error_as_warning(&session->job->reporter, error_advise(err, "the file is skipped"));

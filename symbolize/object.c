@@ -216,6 +216,11 @@ bool object_is_program(const struct object *object) {
   return find_segment(object, PT_INTERP) && !soname_of(object);
 }
 
+const char *object_library_name(const struct object *object) {
+  const char *soname = soname_of(object);
+  return soname ? soname : basename(object->path);
+}
+
 bool object_needs(const struct object *object, const struct object *library) {
   const char *soname = soname_of(library);
   struct bytes strings = dynamic_strings(object);

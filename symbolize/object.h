@@ -43,6 +43,9 @@ bool object_is_program(const struct object *object);
 /* Whether one of the DT_NEEDED entries of `object` names `library`, by soname or by base name. */
 bool object_needs(const struct object *object, const struct object *library);
 
+/* Its soname, or else the base name of its path. */
+const char *object_library_name(const struct object *object);
+
 const struct object_segment *object_segments(const struct object *object, size_t *count);
 
 /* Translates through the executable segment that holds `file_offset`. False if none does. */

@@ -69,6 +69,10 @@ static struct error *write_diff(struct view_settings *view, struct session *sess
     json_print(heap_diff_json(&diff), screen->out);
   else if (!err)
     heap_diff_print(&diff, screen);
+  if (!err && view->report.focus && settings->fail_under > 0 &&
+      !diff.sides[SIDE_NEW].total.contexts)
+    err = error_create("--focus: no function or file of the new profile matches, so --fail-under "
+                       "has nothing to judge; correct the expression");
   settings->unchanged_percent = heap_diff_unchanged_percent(&diff);
   heap_diff_deinit(&diff);
   return err;

@@ -3,6 +3,7 @@
 #include "converter/heap/raw.h"
 #include "formats/memprof_indexed/read.h"
 #include "formats/memprof_yaml/read.h"
+#include "formats/model/pgo_profile.h"
 
 struct loading {
   struct session *session;
@@ -37,6 +38,10 @@ static struct error *read_input(void *context, const struct job_input *input,
     err = read_indexed(stream, &part);
   else
     err = stream_explain(stream, memprof_yaml_read(stream, &part));
+  if (loading->session->audience == FOR_PEOPLE) { /* No view shows counters. */
+    pgo_profile_destroy(part.pgo);
+    part.pgo = NULL;
+  }
   if (!err)
     err = heap_profile_absorb(whole, &part, input->weight);
   heap_profile_deinit(&part);

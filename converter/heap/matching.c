@@ -1,5 +1,7 @@
 #include "converter/heap/matching.h"
 
+#include "converter/binary_index.h"
+
 #define RECORD_WITH_ID "link it with -Wl,--build-id and record the profile again"
 
 /* "build id 1234" or "no build id", for the caller to free. */
@@ -31,11 +33,12 @@ struct error *heap_no_binary_matches(const struct session *session, const struct
     return other_program(session->binaries.list.items[0], needed);
   if (!needed->size)
     return error_create("was written by a program with no build id; " RECORD_WITH_ID);
+  bool has_some = job->binaries.count + job->binary_dirs.count;
   return error_create(
       "was written by a program with build id %s%s; name it with --profiled-binary, "
-      "or its folder with --binary-dir",
-      build_id_format(needed).hex,
-      job->binaries.count + job->binary_dirs.count ? ", which none of the given binaries has" : "");
+      "or its folder with --binary-dir%s",
+      build_id_format(needed).hex, has_some ? ", which none of the given binaries has" : "",
+      has_some ? ", or record the profile again if it was rebuilt" : "");
 }
 
 /* A stripped copy and its debug file may both be named, and only one of them is used. */
@@ -50,19 +53,19 @@ static bool is_unmatched(const struct binary_set *set, const struct binary *bina
 }
 
 static const struct binary *matched_user_of(const struct binary_set *set,
-                                            const struct binary *library) {
+                                            const struct object *library) {
   for (size_t i = 0; i < set->list.count; i++)
-    if (set->list.items[i]->matched && object_needs(set->list.items[i]->object, library->object))
+    if (set->list.items[i]->matched && object_needs(set->list.items[i]->object, library))
       return set->list.items[i];
   return NULL;
 }
 
-static struct error *stale_library(const struct binary *library, const struct binary *user) {
-  const struct build_id *id = object_build_id(library->object);
+static struct error *stale_library(const struct object *library, const struct binary *user) {
+  const struct build_id *id = object_build_id(library);
   char *found = describe_id(id);
   struct error *err = error_create(
-      "%s: has %s, and is not the library that %s ran with; %s", object_path(library->object),
-      found, object_path(user->object),
+      "%s: has %s, and is not the library that %s ran with; %s", object_path(library), found,
+      object_path(user->object),
       id->size ? "name the one that was loaded (`profconv show --format=json` lists a profile's "
                  "build ids), or record the profile again"
                : RECORD_WITH_ID);
@@ -79,11 +82,51 @@ struct error *heap_refuse_stale_binaries(const struct session *session) {
       continue;
     if (program->input && object_is_program(binary->object))
       return error_wrap(other_program(binary, &program->build_id), "%s", program->input);
-    const struct binary *user = matched_user_of(set, binary);
+    const struct binary *user = matched_user_of(set, binary->object);
     if (user)
-      return stale_library(binary, user);
+      return stale_library(binary->object, user);
   }
   return NULL;
+}
+
+/* A folder may hold other builds of a library, so only a name that nothing has matched is stale. */
+static void warn_of_stale_libraries_in_folders(const struct session *session) {
+  const struct binary_set *set = &session->binaries;
+  struct interner names = {0};
+  for (size_t i = 0; i < set->list.count; i++)
+    if (set->list.items[i]->matched)
+      interner_string(&names, object_library_name(set->list.items[i]->object));
+  string_list paths = {0};
+  binary_index_list_libraries(set->index, &paths);
+  for (size_t i = 0; i < paths.count; i++) {
+    struct object *library = NULL;
+    error_destroy(object_open(paths.items[i], &library));
+    const struct binary *user = library ? matched_user_of(set, library) : NULL;
+    size_t known = names.keys.count;
+    if (user)
+      interner_string(&names, object_library_name(library));
+    if (user && names.keys.count > known)
+      report_error_as_warning(&session->job->reporter, stale_library(library, user));
+    object_close(library);
+  }
+  vec_deinit(&paths);
+  interner_deinit(&names);
+}
+
+/* One who names only a library means to leave its programs out. */
+static void warn_of_forgotten_program(const struct session *session) {
+  const struct unmatched_program *program = &session->unmatched_program;
+  bool has_program = false;
+  for (size_t i = 0; i < session->binaries.list.count; i++)
+    has_program |= object_is_program(session->binaries.list.items[i]->object);
+  if (!program->input || !has_program)
+    return;
+  char *id = describe_id(&program->build_id);
+  report_warning(&session->job->reporter,
+                 "%s: was written by a program with %s, which is not among the binaries, so that "
+                 "program's frames are dropped; name it with --profiled-binary",
+                 program->input, id);
+  free(id);
 }
 
 struct error *heap_check_binaries(const struct session *session) {
@@ -92,6 +135,8 @@ struct error *heap_check_binaries(const struct session *session) {
     return err;
   const struct binary_set *set = &session->binaries;
   const struct reporter *reporter = &session->job->reporter;
+  warn_of_forgotten_program(session);
+  warn_of_stale_libraries_in_folders(session);
   for (size_t i = 0; i < set->list.count; i++) {
     const struct object *object = set->list.items[i]->object;
     if (is_unmatched(set, set->list.items[i]))

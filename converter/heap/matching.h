@@ -12,5 +12,6 @@ MUST_USE struct error *heap_no_binary_matches(const struct session *session,
  * while some dump's main program is unmatched, or a library that a matched program needs. */
 MUST_USE struct error *heap_refuse_stale_binaries(const struct session *session);
 
-/* That, and a warning for each other named binary that matched nothing. */
+/* That, and warnings: of each other named binary that matched nothing, of a program that was left
+ * out, and of a rebuilt library in a folder of binaries. */
 MUST_USE struct error *heap_check_binaries(const struct session *session);

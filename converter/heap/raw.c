@@ -19,6 +19,7 @@ struct placement {
   struct interner modules;
   struct unmatched_program unmatched_program;
   uint64_t dumps, cut_stacks;
+  bool lacks_frame_pointers;
   const char *name;
 };
 
@@ -107,6 +108,7 @@ static struct error *end_dump(void *context, const struct raw_dump *dump) {
   struct placement *placement = context;
   placement->dumps++;
   placement->cut_stacks += dump->cut_stack_count;
+  placement->lacks_frame_pointers |= dump->lacks_frame_pointers;
   if (placement->observer && placement->observer->dump)
     placement->observer->dump(placement->observer->context, dump);
   return unidentified_program_check(&placement->unidentified, &placement->session->code, dump,
@@ -123,6 +125,13 @@ static void tell_session(const struct placement *placement) {
   }
   if (!session->unmatched_program.input)
     session->unmatched_program = placement->unmatched_program;
+  if (placement->lacks_frame_pointers && !session->warned_of_frame_pointers) {
+    session->warned_of_frame_pointers = true;
+    report_warning(&session->job->reporter,
+                   "%s: its stacks end at the function that allocates, so clang cannot tell that "
+                   "function's callers apart; build the program with -fno-omit-frame-pointer",
+                   placement->name);
+  }
   session->stats.dumps += placement->dumps;
   session->stats.cut_stacks += placement->cut_stacks;
 }

@@ -86,7 +86,11 @@ static bool has_unnamed_functions(const struct code_table *code) {
 static void advise_on_drops(struct heap_report *report) {
   if (report->drops.count == 0 || report->drops.items->tally.bytes < report->total.bytes / 10)
     return;
-  add_note(report, "To keep what is dropped, %s.", heap_drop_remedy(report->drops.items->state));
+  enum location_state reason = report->drops.items->state;
+  add_note(report, "To keep what is dropped, %s.%s", heap_drop_remedy(reason),
+           reason == LOCATION_NO_BINARY ? " What the system's libraries allocate for themselves "
+                                          "can get no hint, so it need not be kept."
+                                        : "");
 }
 
 void heap_notes_add(struct heap_report *report, const struct session *session) {
@@ -107,7 +111,12 @@ void heap_notes_add(struct heap_report *report, const struct session *session) {
              "Stacks cut at the runtime's depth limit: %s. Train with "
              "MEMPROF_OPTIONS=malloc_context_size=255 for deeper ones.",
              exact_figure(session->stats.cut_stacks).text);
-  if (session->binaries.list.count == 0 && has_unnamed_functions(&session->code))
+  if (!has_unnamed_functions(&session->code))
+    return;
+  if (session->binaries.list.count == 0)
     add_note(report, "Functions are shown by their GUIDs. For names and lines, give the binaries "
                      "with --profiled-binary.");
+  else
+    add_note(report, "Some functions are in none of the binaries, and are shown by their GUIDs. "
+                     "If a binary is not the one that was profiled, its lines are wrong too.");
 }

@@ -141,6 +141,20 @@ static struct error *check_version(unsigned version) {
   return NULL;
 }
 
+/* From version 9 on, a file ends with one of these parts. */
+static struct error *refuse_what_follows(struct bytes file, const struct pgo_profile *parts) {
+  const struct bytes tail[] = {parts->binary_ids, parts->vtable_names, parts->temporal_traces};
+  size_t end = 0;
+  for (size_t i = 0; i < COUNT_OF(tail); i++)
+    if (tail[i].size)
+      end = MAX(end, (size_t)(tail[i].data - file.data) + tail[i].size);
+  if (!end || end == file.size)
+    return NULL;
+  return error_create("%zu bytes follow the indexed profile that ends at offset %#zx; indexed "
+                      "profiles cannot be joined with cat, so name each file, or their folder",
+                      file.size - end, end);
+}
+
 struct error *container_read(struct bytes file, struct container_contents *contents) {
   struct cursor c = cursor_over(file);
   if (cursor_u64(&c) != CONTAINER_MAGIC)
@@ -173,6 +187,8 @@ struct error *container_read(struct bytes file, struct container_contents *conte
                     &parts.vtable_names);
   if (!err && version >= VERSION_WITH_TRACES && flags & FLAG_TEMPORAL_TRACES)
     err = read_part(file, traces, c.pos, "temporal traces", skip_traces, &parts.temporal_traces);
+  if (!err)
+    err = refuse_what_follows(file, &parts);
   if (err)
     return err;
 

@@ -2,7 +2,8 @@
  *
  * A dump does not record that limit. A whole stack ends in the C library, at a PC where others end
  * too. So the deepest stacks were cut if one of them ends inside the program, or if they have the
- * default limit's depth; except for those that end where a shorter one does. */
+ * default limit's depth; except for those that end where a shorter one does. But stacks that end in
+ * the program right at the allocator's caller show code without frame pointers. */
 #pragma once
 
 #include "formats/memprof_raw/pc_table.h"
@@ -22,7 +23,9 @@ struct depth_limit {
 
 void depth_limit_init(struct depth_limit *limit);
 void depth_limit_deinit(struct depth_limit *limit);
-uint64_t depth_limit_count_cut(const struct depth_limit *limit, const struct raw_dump *dump);
+
+/* Sets what the dump says of cut stacks and frame pointers. */
+void depth_limit_judge(const struct depth_limit *limit, struct raw_dump *dump);
 
 static inline void depth_limit_note(struct depth_limit *limit, uint64_t root_pc, uint32_t depth) {
   uint32_t number = pc_table_find(&limit->root_numbers, root_pc);

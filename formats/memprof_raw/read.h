@@ -21,6 +21,7 @@ struct raw_dump {
   const struct raw_segment *segments;
   size_t segment_count;
   uint64_t stack_count, cut_stack_count; /* Set for end_dump only. */
+  bool lacks_frame_pointers;
 };
 
 /* The reader knows neither binaries nor address spaces: its caller places each PC. */

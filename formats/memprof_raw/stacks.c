@@ -152,7 +152,7 @@ void raw_read_stacks(struct raw_section *section, uint64_t count, const stack_id
   parallel_for(readers, readers, read_batches, &reader);
   stack_owners_finish(&reader.owners, section, contexts);
   dump->stack_count = ids->count;
-  dump->cut_stack_count = depth_limit_count_cut(&reader.depth_limit, dump);
+  depth_limit_judge(&reader.depth_limit, dump);
   depth_limit_deinit(&reader.depth_limit);
   stack_owners_deinit(&reader.owners);
 }

@@ -72,8 +72,10 @@ void heap_profile_merge_call_sites(struct heap_profile *profile) {
 struct error *heap_profile_absorb(struct heap_profile *profile, struct heap_profile *from,
                                   uint32_t weight) {
   if (from->pgo && profile->pgo)
-    return error_create("is a second instrumentation profile, and profconv only carries one; merge "
-                        "them first: llvm-profdata merge FIRST SECOND -o pgo.profdata");
+    return error_create(
+        "is a second instrumentation profile, and profconv only carries one; merge "
+        "them first: llvm-profdata merge FIRST SECOND -o pgo.profdata, which drops their MemProf "
+        "data, so keep that with: profconv show --memory FILE -o heap.yaml");
   if (from->pgo && weight != 1)
     return error_create("is an instrumentation profile, which profconv carries but cannot weigh; "
                         "run first: llvm-profdata merge --weighted-input=%u,FILE -o pgo.profdata",

@@ -140,6 +140,42 @@ def test_cmake_takes_a_target_through_training_once(prefix, generator, clang, sh
     assert runs_in("the build/app.memprof/app.profdata") == 1
 
 
+LAYOUTS = {
+    "an interface library": (
+        "add_library(store store.cpp)\nadd_library(all_libs INTERFACE)\n"
+        "target_link_libraries(all_libs INTERFACE store)\ntarget_link_libraries(app all_libs)"
+    ),
+    "objects": "add_library(store OBJECT store.cpp)\ntarget_sources(app PRIVATE $<TARGET_OBJECTS:store>)",
+    "a generator expression": (
+        "add_library(store store.cpp)\ntarget_link_libraries(app $<BUILD_INTERFACE:store> m)"
+    ),
+    "a folder with its own flags": "add_subdirectory(lib)\ntarget_link_libraries(app e::store)",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_cmake_instruments_a_library_however_it_is_linked(prefix, layout):
+    source = copy_of_example()
+    (source / "lib").mkdir()
+    (source / "lib/check.cpp").write_text("static_assert(FOLDER_FLAG == 1);\n")
+    (source / "lib/CMakeLists.txt").write_text(
+        'string(APPEND CMAKE_CXX_FLAGS " -DFOLDER_FLAG=1")\n'
+        "add_library(store ../store.cpp check.cpp)\nadd_library(e::store ALIAS store)\n"
+    )
+    library = "e::store" if "e::store" in LAYOUTS[layout] else "store"
+    (source / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(e LANGUAGES CXX)\n"
+        f"find_package(profconv REQUIRED)\nadd_executable(app main.cpp)\n{LAYOUTS[layout]}\n"
+        f"profconv_memprof(app LIBRARIES {library})\n"
+    )
+    options = ["-GNinja", "-DCMAKE_CXX_COMPILER=clang++-22"]
+    assert "does not seem to be optimized" in configure(source, prefix, *options).stderr
+    assert not configure(source, prefix, "-DCMAKE_BUILD_TYPE=Release").stderr
+    build()
+    assert runs_in("the build/app.memprof/app.profdata") == 1
+    assert "__memprof_init" not in run("nm", "the build/app").stdout
+
+
 def test_cmake_refuses_a_compiler_without_the_profiler(prefix):
     stderr = configure(SOURCE, prefix, "-DCMAKE_CXX_COMPILER=g++", status=1).stderr
     assert "profconv_memprof needs clang 17 or later" in stderr
