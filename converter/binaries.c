@@ -64,6 +64,16 @@ static bool has_debug_info(const struct binary *binary, const struct job *job) {
   return found;
 }
 
+bool binary_is_unused(const struct binary_set *set, const struct binary *binary) {
+  if (!binary->named || binary->matched)
+    return false;
+  for (size_t i = 0; i < set->list.count; i++)
+    if (set->list.items[i]->matched && build_id_matches(object_build_id(set->list.items[i]->object),
+                                                        object_build_id(binary->object)))
+      return false;
+  return true;
+}
+
 bool binary_has_code(const struct binary *binary) {
   size_t count;
   const struct object_segment *segments = object_segments(binary->object, &count);

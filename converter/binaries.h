@@ -36,5 +36,9 @@ MUST_USE struct error *binary_set_find(struct binary_set *set, const struct job 
 MUST_USE struct error *binary_set_open(struct binary_set *set, const char *path,
                                        struct binary **binary);
 
+/* Whether it was named, yet matched nothing. A stripped copy and its debug file may both be named,
+ * and count as one. */
+bool binary_is_unused(const struct binary_set *set, const struct binary *binary);
+
 /* False for a debug file, which has the program's headers but not its instructions. */
 bool binary_has_code(const struct binary *binary);

@@ -72,6 +72,13 @@ void binary_index_find(const struct binary_index *index, const struct build_id *
       vec_push(paths, index->binaries.items[i].path);
 }
 
+void binary_index_find_name(const struct binary_index *index, const char *base_name,
+                            string_list *paths) {
+  for (size_t i = 0; i < index->binaries.count; i++)
+    if (strcmp(basename(index->binaries.items[i].path), base_name) == 0)
+      vec_push(paths, index->binaries.items[i].path);
+}
+
 void binary_index_list_libraries(const struct binary_index *index, string_list *paths) {
   for (size_t i = 0; index && i < index->binaries.count; i++)
     if (strstr(basename(index->binaries.items[i].path), ".so"))

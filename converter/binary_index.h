@@ -16,6 +16,10 @@ void binary_index_destroy(struct binary_index *index);
 void binary_index_find(const struct binary_index *index, const struct build_id *build_id,
                        string_list *paths);
 
+/* The same for a base name. */
+void binary_index_find_name(const struct binary_index *index, const char *base_name,
+                            string_list *paths);
+
 /* Appends those that are named as shared libraries are. Accepts null. */
 void binary_index_list_libraries(const struct binary_index *index, string_list *paths);
 

@@ -64,7 +64,7 @@ static struct error *produce(struct session *session, struct input_span inputs, 
 
 static struct error *convert_together(struct session *session, struct plan plan,
                                       struct output *out) {
-  struct error *err = output_refuse_loss(session->job, &session->job->output_path, 1);
+  struct error *err = output_refuse_loss(session, &session->job->output_path, 1);
   if (!err)
     err = output_open(out, session->job->output_path);
   if (!err)
@@ -96,7 +96,7 @@ static struct error *convert_each(struct session *session, struct plan plan) {
   struct error *err =
       output_paths(job, output_kinds[plan.format].extension, &session->arena, &paths);
   if (!err)
-    err = output_refuse_loss(job, paths, job->inputs.count);
+    err = output_refuse_loss(session, paths, job->inputs.count);
   for (size_t i = 0; !err && i < job->inputs.count; i++) {
     err = convert_alone(session, &job->inputs.items[i], plan, paths[i]);
     report_progress(&job->reporter, "converting", i + 1, job->inputs.count);

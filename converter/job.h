@@ -29,10 +29,6 @@ enum output_format {
   OUTPUT_HTML,
 };
 
-static inline bool output_format_is_view(enum output_format format) {
-  return format == OUTPUT_PPROF || format == OUTPUT_FOLDED || format == OUTPUT_HTML;
-}
-
 enum { SECTION_UNCHOSEN = -1 };
 
 /* Strings are borrowed. */

@@ -4,19 +4,22 @@
 #include "formats/base/interner.h"
 
 /* Null if nothing would be lost. */
-static const char *what_is_lost(const struct job *job, enum file_content content, bool is_input) {
+static const char *what_is_lost(const struct job *job, enum file_content content, bool is_view,
+                                bool is_input) {
   if (content == CONTENT_BINARY)
     return "a program or library";
   if (is_input && job->output_dir)
     return "one of the inputs";
-  if (content_is_profile(content) && output_format_is_view(job->format))
+  if (content_is_profile(content) && is_view)
     return "a profile by a view";
   /* In "-o *.raw", the option takes the first profile for its value. */
   bool is_raw = content == CONTENT_RAW_HEAP_PROFILE || content == CONTENT_RECORDING;
   return is_raw && !is_input ? "a raw profile that is not among the inputs" : NULL;
 }
 
-struct error *output_refuse_loss(const struct job *job, const char *const *paths, size_t count) {
+struct error *output_refuse_loss(const struct session *session, const char *const *paths,
+                                 size_t count) {
+  const struct job *job = session->job;
   struct interner inputs = {0};
   struct file_identity identity;
   struct error *err = NULL;
@@ -29,7 +32,8 @@ struct error *output_refuse_loss(const struct job *job, const char *const *paths
       interner_add(&inputs, &input, sizeof input);
     }
     bool is_input = interner_find(&inputs, &identity, sizeof identity) != NO_INDEX;
-    const char *lost = what_is_lost(job, file_content_of(paths[i]), is_input);
+    const char *lost =
+        what_is_lost(job, file_content_of(paths[i]), session->audience == FOR_PEOPLE, is_input);
     if (lost)
       err = error_create("%s: the output would replace %s; choose another name", paths[i], lost);
   }

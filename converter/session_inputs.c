@@ -64,7 +64,7 @@ struct error *session_skip_input(struct session *session, const struct job_input
 
 static struct error *wrong_family(const struct input_format *format) {
   return error_create("is a%s %s, and heap and CPU profiles cannot be mixed; convert each kind on "
-                      "its own",
+                      "its own, and give diff and show --memory only heap profiles",
                       strchr("aeiou", format->description[0]) ? "n" : "", format->description);
 }
 

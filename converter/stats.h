@@ -40,11 +40,17 @@ struct stats {
   uint64_t contexts_scaled;         /* To fit their fields. */
   VEC(struct module_stats) modules; /* By the code table's numbers; may be shorter than it. */
 
-  uint64_t samples_read, samples_kept, samples_lost;
+  uint64_t samples_read, samples_kept, samples_lost, samples_without_debug_info;
 };
 
 static inline struct module_stats *stats_of_module(struct stats *stats, uint32_t module) {
   while (stats->modules.count <= module)
     vec_push(&stats->modules, (struct module_stats){0});
   return &stats->modules.items[module];
+}
+
+/* Takes back samples that were kept for a binary, whose debug info then had no place for them. */
+static inline void stats_drop_samples(struct stats *stats, uint64_t count) {
+  stats->samples_kept -= count;
+  stats->samples_without_debug_info += count;
 }

@@ -71,8 +71,9 @@ void stats_write_json(struct output *out, const struct session *session) {
   json_object_set_new(root, "contexts_written", json_count(stats->contexts_written));
   json_object_set_new(root, "contexts_scaled", json_count(stats->contexts_scaled));
   json_object_set_new(root, "samples",
-                      json_pack("{sososo}", "read", json_count(stats->samples_read), "kept",
-                                json_count(stats->samples_kept), "lost",
+                      json_pack("{sosososo}", "read", json_count(stats->samples_read),
+                                "without_debug_info", json_count(stats->samples_without_debug_info),
+                                "kept", json_count(stats->samples_kept), "lost",
                                 json_count(stats->samples_lost)));
   json_object_set_new(root, "modules", modules_json(session));
   json_print(root, out);

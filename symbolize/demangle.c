@@ -34,7 +34,7 @@ static char *demangle_by_prefix(struct string_view name) {
 static _Thread_local jmp_buf *abandon;
 
 void *__real_realloc(void *block, size_t size);
-void *__wrap_realloc(void *block, size_t size);
+void *__wrap_realloc(void *block, size_t size); /* NOLINT(misc-use-internal-linkage) */
 
 void *__wrap_realloc(void *block, size_t size) {
   void *grown = abandon && size > DEMANGLE_MAX_RESULT ? NULL : __real_realloc(block, size);

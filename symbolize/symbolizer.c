@@ -5,6 +5,7 @@
 #include "symbolize/elf_headers.h"
 #include "symbolize/symbol_table.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 struct symbolizer {
@@ -56,22 +57,26 @@ static void find_supplement(struct symbolizer *symbolizer, const struct object *
   candidates_deinit(&candidates);
 }
 
-/* Beside the binary, or beside its debug file, as in "prog.dwp" for "prog.debug". */
+/* Beside the binary, the file that it is a link to, or its debug file, as in "prog.dwp" for
+ * "prog.debug". */
 static const char *find_package(struct symbolizer *symbolizer, const struct object *holder) {
   if (symbolizer->options.search->dwp_path)
     return symbolizer->options.search->dwp_path;
   struct arena *arena = &symbolizer->arena;
-  const char *path = arena_printf(arena, "%s.dwp", object_path(symbolizer->binary));
-  if (access(path, F_OK) == 0)
-    return path;
-  const char *name = object_path(holder);
-  const char *suffix = strrchr(name, '.');
-  if (holder != symbolizer->binary && access(path = arena_printf(arena, "%s.dwp", name), F_OK) == 0)
-    return path;
-  if (!suffix || strcmp(suffix, ".debug") != 0)
-    return NULL;
-  path = arena_printf(arena, "%.*s.dwp", (int)(suffix - name), name);
-  return access(path, F_OK) == 0 ? path : NULL;
+  char real[PATH_MAX];
+  const char *given = object_path(symbolizer->binary);
+  const char *debug = object_path(holder);
+  const char *suffix = strrchr(debug, '.');
+  const char *stems[] = {given, realpath(given, real), debug,
+                         suffix && strcmp(suffix, ".debug") == 0
+                             ? arena_copy(arena, debug, (size_t)(suffix - debug))
+                             : NULL};
+  for (size_t i = 0; i < COUNT_OF(stems); i++) {
+    const char *path = stems[i] ? arena_printf(arena, "%s.dwp", stems[i]) : NULL;
+    if (path && access(path, F_OK) == 0)
+      return path;
+  }
+  return NULL;
 }
 
 /* Debug info that cannot be read at all is reported, and then counts as none. */

@@ -177,9 +177,13 @@ static struct error *choose_output(struct job *job) {
   return NULL;
 }
 
+static bool is_view(enum output_format format) {
+  return format == OUTPUT_PPROF || format == OUTPUT_FOLDED || format == OUTPUT_HTML;
+}
+
 /* What the job reads, as far as its format or its first input tells. */
 static enum file_content kind_of_input(const struct job *job) {
-  if (job->format == OUTPUT_DEFAULT || output_format_is_view(job->format))
+  if (job->format == OUTPUT_DEFAULT || is_view(job->format))
     return file_content_of(job->inputs.items[0].path);
   bool is_heap = job->format == OUTPUT_INDEXED || job->format == OUTPUT_YAML;
   return is_heap ? CONTENT_HEAP_PROFILE : CONTENT_RECORDING;
@@ -196,12 +200,12 @@ static struct error *refuse_unused_options(const struct cli_settings *settings) 
   const struct cli_option *heap = cli_first_given(settings, &heap_options);
   const struct cli_option *threshold = cli_first_given(settings, &threshold_options);
   const struct cli_option *perf = cli_first_given(settings, &perf_options);
-  if (view && !output_format_is_view(job->format))
+  if (view && !is_view(job->format))
     return only_for(view, "--format=pprof, folded or html");
   if (job->view.look_past && job->format != OUTPUT_HTML)
     return error_create(
         "--look-past: this option is only for --format=html, whose table has sites; leave it out");
-  if (heap && output_format_is_view(job->format))
+  if (heap && is_view(job->format))
     return only_for(heap, "--format=indexed or yaml");
   if (perf && content_is_heap_profile(kind_of_input(job)))
     return only_for(perf, "perf.data recordings");

@@ -78,8 +78,11 @@ void stats_print_details(FILE *to, const struct session *session) {
     fprintf(to, ": %s\n", stats->skipped.items[i].reason);
   }
   if (stats->samples_read)
-    fprintf(to, "Samples: %" PRIu64 " read, %" PRIu64 " kept, %" PRIu64 " lost while recording\n",
-            stats->samples_read, stats->samples_kept, stats->samples_lost);
+    fprintf(to,
+            "Samples: %" PRIu64 " read, %" PRIu64 " kept, %" PRIu64
+            " dropped for lack of debug info, %" PRIu64 " lost while recording\n",
+            stats->samples_read, stats->samples_kept, stats->samples_without_debug_info,
+            stats->samples_lost);
   else
     print_contexts(to, stats);
   for (size_t i = 0; i < stats->modules.count; i++)

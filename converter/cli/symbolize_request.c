@@ -41,7 +41,12 @@ static bool skip_prefix(char **rest, const char *prefix) {
 static struct error *parse_target(char *word, struct request *request) {
   if (request_parse_number(word, &request->addr)) {
     request->kind = REQUEST_ADDRESS;
-    return NULL;
+    size_t length = strlen(word);
+    bool is_padded =
+        (length == 8 || length == 16) && strncmp(word, "00", 2) == 0 && request->addr >= 8;
+    return is_padded ? error_create(
+                           "'%s' is read as octal; if it is hexadecimal, write 0x before it", word)
+                     : NULL;
   }
   if (isdigit((unsigned char)*word))
     return error_create("'%.40s' is not an address of up to 64 bits; write one in hexadecimal "

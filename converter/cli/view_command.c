@@ -1,6 +1,6 @@
 #include "converter/cli/view_command.h"
 
-#include "converter/file_content.h"
+#include "converter/output_guard.h"
 
 #include <unistd.h>
 
@@ -24,15 +24,6 @@ static const struct cli_option common_options[] = {
 
 const struct option_group report_common_options = OPTION_GROUP("Output", common_options);
 
-/* Guards against "-o *.raw". What is written for the compiler is a profile itself. */
-static struct error *check_output(const struct job *job, enum audience audience) {
-  enum file_content content = file_content_of(job->output_path);
-  if (content == CONTENT_BINARY || (audience == FOR_PEOPLE && content_is_profile(content)))
-    return error_create("%s: the output would replace a profile or a binary; choose another name",
-                        job->output_path);
-  return NULL;
-}
-
 struct error *view_command_run(struct view_settings *settings, enum audience audience,
                                view_writer *write) {
   struct job *job = &settings->common.job;
@@ -41,15 +32,15 @@ struct error *view_command_run(struct view_settings *settings, enum audience aud
   if (to_stdout)
     job->reporter.progress = NULL;
   struct output out;
-  struct error *err = to_stdout ? NULL : check_output(job, audience);
-  if (!err)
-    err = output_open(&out, to_stdout ? "-" : job->output_path);
+  struct error *err = output_open(&out, to_stdout ? "-" : job->output_path);
   if (err)
     return err;
 
   struct screen screen = screen_create(&out, to_stdout ? STDOUT_FILENO : -1);
   struct session session;
   err = session_init(&session, job, audience);
+  if (!err && !to_stdout)
+    err = output_refuse_loss(&session, &job->output_path, 1);
   if (!err)
     err = write(settings, &session, &screen);
   terminal_clear(&settings->common.terminal);

@@ -41,17 +41,6 @@ struct error *heap_no_binary_matches(const struct session *session, const struct
       has_some ? ", or record the profile again if it was rebuilt" : "");
 }
 
-/* A stripped copy and its debug file may both be named, and only one of them is used. */
-static bool is_unmatched(const struct binary_set *set, const struct binary *binary) {
-  if (!binary->named || binary->matched)
-    return false;
-  for (size_t i = 0; i < set->list.count; i++)
-    if (set->list.items[i]->matched && build_id_matches(object_build_id(set->list.items[i]->object),
-                                                        object_build_id(binary->object)))
-      return false;
-  return true;
-}
-
 static const struct binary *matched_user_of(const struct binary_set *set,
                                             const struct object *library) {
   for (size_t i = 0; i < set->list.count; i++)
@@ -78,7 +67,7 @@ struct error *heap_refuse_stale_binaries(const struct session *session) {
   const struct unmatched_program *program = &session->unmatched_program;
   for (size_t i = 0; session->stats.dumps && i < set->list.count; i++) {
     const struct binary *binary = set->list.items[i];
-    if (!is_unmatched(set, binary))
+    if (!binary_is_unused(set, binary))
       continue;
     if (program->input && object_is_program(binary->object))
       return error_wrap(other_program(binary, &program->build_id), "%s", program->input);
@@ -139,7 +128,7 @@ struct error *heap_check_binaries(const struct session *session) {
   warn_of_stale_libraries_in_folders(session);
   for (size_t i = 0; i < set->list.count; i++) {
     const struct object *object = set->list.items[i]->object;
-    if (is_unmatched(set, set->list.items[i]))
+    if (binary_is_unused(set, set->list.items[i]))
       report_warning(reporter, "%s: is in none of the profiles, so it adds no frames; %s",
                      object_path(object),
                      object_is_program(object)

@@ -14,6 +14,7 @@ static struct error *add_binaries(struct session *session, const struct flow_set
       continue;
     }
     sample_profile_deinit(&own);
+    stats_drop_samples(&session->stats, set->binaries.items[i].samples);
     report_error_as_warning(&session->job->reporter, unusable);
     unusable = err;
     if (set->binaries.items[i].binary->named)

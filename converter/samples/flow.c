@@ -19,8 +19,8 @@ struct flow_loader {
   struct step_table steps;
   VEC(struct image_tally) images;
 
-  bool has_plain, has_branches;
-  const char *busiest_path; /* The file with the most samples, for when none was chosen. */
+  bool has_several_inputs, has_plain, has_branches;
+  const char *busiest_hint; /* Names the file with the most samples in the last recording. */
   uint64_t busiest_count;
 };
 
@@ -120,19 +120,24 @@ static void forget_recording(struct sample_consumer *consumer) {
   vec_deinit(&loader->images);
 }
 
-static void add_flow(struct flow_set *set, const struct image *image, struct flow flow) {
+static struct binary_flows *flows_of(struct flow_set *set, const struct image *image) {
   size_t index = 0;
   while (index < set->binaries.count && set->binaries.items[index].binary != image->binary)
     index++;
   if (index == set->binaries.count)
     vec_push(&set->binaries, (struct binary_flows){.binary = image->binary, .code = image->code});
-  struct binary_flows *own = &set->binaries.items[index];
+  return &set->binaries.items[index];
+}
+
+static void add_flow(struct flow_set *set, const struct image *image, struct flow flow) {
+  struct binary_flows *own = flows_of(set, image);
   uint64_t key[] = {flow.from, flow.to, flow.kind};
   uint32_t number = interner_add(&own->keys, key, sizeof key);
   if (number == own->flows.count)
-    vec_push(&own->flows, flow);
-  else
-    own->flows.items[number].count = add_saturating(own->flows.items[number].count, flow.count);
+    vec_push(&own->flows, (struct flow){flow.from, flow.to, .kind = flow.kind});
+  struct flow *sum = &own->flows.items[number];
+  sum->count = add_saturating(sum->count, flow.count);
+  sum->samples += flow.samples;
 }
 
 /* The binary of a site, which may be NO_INDEX. Null if there is none, or it has no code there. */
@@ -150,7 +155,7 @@ static void commit_flows(struct flow_loader *loader, const struct images *images
     struct binary *binary = count ? locate(images, site, &addr) : NULL;
     if (binary)
       add_flow(loader->set, images_at_site(images, site),
-               (struct flow){addr, addr, count, FLOW_SAMPLE});
+               (struct flow){addr, addr, count, FLOW_SAMPLE, loader->site_samples.items[site]});
     loader->has_plain |= binary != NULL;
   }
   for (size_t i = 0; i < loader->steps.slot_count; i++) {
@@ -161,9 +166,9 @@ static void commit_flows(struct flow_loader *loader, const struct images *images
       continue;
     const struct image *image = images_at_site(images, step->to);
     uint64_t from = locate(images, step->from, &other) == binary ? other : FLOW_OUTSIDE;
-    add_flow(loader->set, image, (struct flow){from, addr, count, FLOW_BRANCH});
+    add_flow(loader->set, image, (struct flow){from, addr, count, FLOW_BRANCH, 0});
     if (locate(images, step->next, &other) == binary && addr <= other)
-      add_flow(loader->set, image, (struct flow){addr, other, count, FLOW_RUN});
+      add_flow(loader->set, image, (struct flow){addr, other, count, FLOW_RUN, 0});
     loader->has_branches = true;
   }
 }
@@ -176,18 +181,30 @@ static struct error *commit_recording(struct sample_consumer *consumer, struct r
   if (err)
     return err;
   commit_flows(loader, &replay->images, weight);
+  uint64_t used = 0;
+  loader->busiest_count = 0;
   for (size_t i = 0; i < replay->images.list.count; i++) {
     const struct image *image = &replay->images.list.items[i];
     const struct image_tally *tally = tally_of(loader, i);
-    if (image->binary) {
+    if (image->binary)
       image_search_accept(replay, image);
-      session->stats.samples_kept += tally->used;
+    for (size_t k = 0; k < loader->set->binaries.count; k++) {
+      if (loader->set->binaries.items[k].binary == image->binary) {
+        loader->set->binaries.items[k].samples += tally->used;
+        used += tally->used;
+      }
     }
     if (image->kind == IMAGE_FILE && tally->leaves > loader->busiest_count) {
       loader->busiest_count = tally->leaves;
-      loader->busiest_path = arena_string(&session->arena, image->path);
+      loader->busiest_hint = arena_printf(&session->arena, " (most are in %s)", image->path);
     }
   }
+  session->stats.samples_kept += used;
+  if (!used && loader->busiest_count && loader->has_several_inputs)
+    report_warning(&session->job->reporter,
+                   "%s: it adds nothing, since none of its samples%s lies in the given binaries; "
+                   "name its binary too with --profiled-binary",
+                   replay->path, loader->busiest_hint);
   if (branch_use(replay) == BRANCHES_FILTERED)
     report_warning(&session->job->reporter,
                    "%s: it holds only some kinds of branches, so just the sampled addresses are "
@@ -203,25 +220,24 @@ static struct error *explain_no_flows(const struct flow_loader *loader, struct s
   if (!session->stats.samples_read)
     return error_create("%s: there are no samples to make a profile of; record for longer",
                         subject);
-  const char *hint = loader->busiest_path
-                         ? arena_printf(&session->arena, " (most are in %s)", loader->busiest_path)
-                         : "";
+  const char *hint = inputs.count == 1 && loader->busiest_hint ? loader->busiest_hint : "";
   if (!job->binaries.count && !job->binary_dirs.count && !job->samples.symfs &&
       !job->samples.build_id_dir && !job->samples.vmlinux)
     return error_create("%s: a sample profile needs the binary that the samples%s lie in; name it "
                         "with --profiled-binary, or its folder with --binary-dir",
                         subject, hint);
-  return error_create("%s: no sample lies in %s%s; name the very binary that was recorded with "
-                      "--profiled-binary",
-                      subject, job->binaries.count == 1 ? job->binaries.items[0] : "those binaries",
-                      hint);
+  return error_create(
+      "%s: no sample lies in %s%s; name the very binary that was recorded with "
+      "--profiled-binary, under its recorded name if the recording has no build ids",
+      subject, job->binaries.count == 1 ? job->binaries.items[0] : "those binaries", hint);
 }
 
 struct error *flow_set_load(struct flow_set *set, struct session *session,
                             struct input_span inputs) {
   *set = (struct flow_set){0};
   struct flow_loader loader = {.consumer = {add_sample, commit_recording, forget_recording},
-                               .set = set};
+                               .set = set,
+                               .has_several_inputs = inputs.count > 1};
   struct perf_event event;
   struct error *err = image_search_check_options(session);
   if (err || (err = replay_inputs(session, inputs, &loader.consumer, &event)))

@@ -14,6 +14,7 @@ enum flow_kind {
 struct flow {
   uint64_t from, to, count;
   enum flow_kind kind;
+  uint64_t samples; /* The count of a FLOW_SAMPLE without weights. */
 };
 
 struct binary_flows {
@@ -21,6 +22,7 @@ struct binary_flows {
   const struct object *code; /* As in an image. */
   VEC(struct flow) flows;    /* Distinct. */
   struct interner keys;
+  uint64_t samples; /* That count for it. */
 };
 
 struct flow_set {

@@ -1,5 +1,6 @@
 #include "converter/samples/image_search.h"
 
+#include "converter/binary_index.h"
 #include "symbolize/named_symbol.h"
 
 #include <limits.h>
@@ -131,12 +132,16 @@ static size_t likeness(const char *recorded, const struct binary *binary) {
   return MAX(as_named, as_real);
 }
 
+/* The id of the file that is at `path` now, which may be null; or none. */
+static struct build_id build_id_at(const char *path) {
+  struct build_id id;
+  return path && object_peek_build_id(path, &id) ? id : (struct build_id){0};
+}
+
 static bool search_named_by_path(struct search *search) {
   const struct binary_set *set = &search->session->binaries;
   const char *local = search->is_deleted ? NULL : local_path(search);
-  struct build_id local_id = {0};
-  if (local && !object_peek_build_id(local, &local_id))
-    local_id.size = 0;
+  struct build_id local_id = build_id_at(local);
   struct binary *likest = NULL;
   size_t best = 0;
   for (size_t i = 0; i < set->list.count && set->list.items[i]->named; i++) {
@@ -169,14 +174,34 @@ static bool fits_mapping(const struct image *image, const struct object *object)
   return false;
 }
 
+static bool is_from_here(const struct perf_recording *recording) {
+  char hostname[HOST_NAME_MAX + 1] = "";
+  return !recording->is_simpleperf &&
+         (!recording->hostname || gethostname(hostname, HOST_NAME_MAX) != 0 ||
+          !strcmp(hostname, recording->hostname));
+}
+
 /* Another machine may have had another file at this path, and there is no build id to tell. */
 static bool is_plausible(const struct search *search, const struct binary *binary) {
-  const struct perf_recording *recording = search->recording;
-  char hostname[HOST_NAME_MAX + 1] = "";
-  bool is_from_here = !recording->is_simpleperf &&
-                      (!recording->hostname || gethostname(hostname, HOST_NAME_MAX) != 0 ||
-                       !strcmp(hostname, recording->hostname));
-  return search->options->symfs || is_from_here || fits_mapping(search->image, binary->object);
+  return search->options->symfs || is_from_here(search->recording) ||
+         fits_mapping(search->image, binary->object);
+}
+
+/* Anywhere under the folders: a copy of the file at the recorded path, or else the only file that
+ * has its base name. */
+static bool search_index_by_path(struct search *search) {
+  const struct binary_index *index = search->session->binaries.index;
+  struct build_id local_id = build_id_at(search->is_deleted ? NULL : local_path(search));
+  string_list paths = {0};
+  binary_index_find(index, &local_id, &paths);
+  enum image_match match = paths.count ? MATCH_PATH : MATCH_BASE_NAME;
+  if (!paths.count)
+    binary_index_find_name(index, basename(search->path), &paths);
+  bool is_over = false;
+  for (size_t i = 0; !is_over && i < paths.count && (match == MATCH_PATH || paths.count == 1); i++)
+    is_over = settle(search, try_open(search, paths.items[i]), match);
+  vec_deinit(&paths);
+  return is_over;
 }
 
 static void search_by_path(struct search *search) {
@@ -192,7 +217,8 @@ static void search_by_path(struct search *search) {
                is_same_file(local_path(search), base) ? MATCH_PATH : MATCH_BASE_NAME))
       return;
   }
-  if (!may_use_local_path(search) || search->is_deleted)
+  if ((folders->count && search_index_by_path(search)) || !may_use_local_path(search) ||
+      search->is_deleted)
     return;
   struct binary *binary = try_open(search, local_path(search));
   if (binary && is_plausible(search, binary))
@@ -266,15 +292,18 @@ static bool is_matched_firmly(const struct images *images, const struct binary *
   return false;
 }
 
+static void withdraw_match(struct image *image) {
+  image->binary = NULL;
+  image->match = MATCH_NONE;
+}
+
 static struct error *check_named_binary(struct replay *replay, const struct binary *binary) {
   struct images *images = &replay->images;
   bool is_firm = is_matched_firmly(images, binary);
   for (size_t i = 0; i < images->list.count; i++) {
     struct image *image = &images->list.items[i];
-    if (is_firm && image->binary == binary && image->match == MATCH_BASE_NAME) {
-      image->binary = NULL;
-      image->match = MATCH_NONE;
-    }
+    if (is_firm && image->binary == binary && image->match == MATCH_BASE_NAME)
+      withdraw_match(image);
     const struct build_id *recorded = image_build_id(images, image);
     if (!is_firm && image->match == MATCH_NONE && recorded->size &&
         likeness(without_deleted_mark(&images->arena, image->path), binary))
@@ -295,6 +324,25 @@ static bool may_be_named(const struct replay *replay, const struct image *image)
   return false;
 }
 
+static bool is_newer_than_recording(const struct replay *replay, const char *path) {
+  struct stat recording, file;
+  return !stat(replay->path, &recording) && !stat(path, &file) &&
+         file.st_mtime > recording.st_mtime;
+}
+
+/* A file that has been at the recorded path since before the recording is the one that ran. */
+static struct error *check_base_name_match(const struct replay *replay, struct image *image) {
+  struct build_id id = build_id_at(image->path);
+  bool is_other_build = id.size && !build_id_matches(&id, object_build_id(image->binary->object));
+  if (!is_other_build || !is_from_here(&replay->recording) || access(replay->path, F_OK) != 0 ||
+      is_newer_than_recording(replay, image->path))
+    return NULL;
+  if (image->binary->named)
+    return stale_binary(image->binary, image->path, &id);
+  withdraw_match(image);
+  return NULL;
+}
+
 struct error *image_search_finish(struct replay *replay) {
   struct images *images = &replay->images;
   struct error *err = NULL;
@@ -309,15 +357,22 @@ struct error *image_search_finish(struct replay *replay) {
   const struct binary_set *set = &replay->session->binaries;
   for (size_t i = 0; i < set->list.count && set->list.items[i]->named && !err; i++)
     err = check_named_binary(replay, set->list.items[i]);
+  for (size_t i = 0; i < images->list.count && !err; i++)
+    if (images->list.items[i].match == MATCH_BASE_NAME)
+      err = check_base_name_match(replay, &images->list.items[i]);
   return err;
 }
 
 void image_search_accept(struct replay *replay, const struct image *image) {
   struct binary *binary = image->binary;
   const char *path = object_path(binary->object);
-  struct stat recording, file;
+  if (!binary->matched && image->match == MATCH_BASE_NAME)
+    report_warning(&replay->session->job->reporter,
+                   "%s: it is taken for %s by its name alone, since %s has no build id to check "
+                   "it by; record with --buildid-mmap",
+                   path, image->path, replay->path);
   if (!binary->matched && image->match == MATCH_PATH && is_same_file(image->path, path) &&
-      !stat(replay->path, &recording) && !stat(path, &file) && file.st_mtime > recording.st_mtime)
+      is_newer_than_recording(replay, path))
     report_warning(&replay->session->job->reporter,
                    "%s: it is newer than %s, which has no build id to check it by; if it was "
                    "rebuilt, record again",
@@ -327,10 +382,22 @@ void image_search_accept(struct replay *replay, const struct image *image) {
   session_depend_on(replay->session, object_path(image->code));
 }
 
+void image_search_explain_miss(const struct replay *replay, const struct image *image) {
+  const struct build_id *recorded = image_build_id(&replay->images, image);
+  if (image->kind != IMAGE_FILE || !recorded->size || !is_from_here(&replay->recording))
+    return;
+  struct build_id found = build_id_at(image->path);
+  if (found.size && !build_id_matches(&found, recorded))
+    report_warning(&replay->session->job->reporter,
+                   "%s: it has been replaced since %s was recorded, so its code has no names; give "
+                   "the folder of the build with id %s to --binary-dir",
+                   image->path, replay->path, build_id_format(recorded).hex);
+}
+
 void image_search_report_unused(struct session *session) {
   const struct binary_set *set = &session->binaries;
   for (size_t i = 0; i < set->list.count && set->list.items[i]->named; i++) {
-    if (!set->list.items[i]->matched)
+    if (binary_is_unused(set, set->list.items[i]))
       report_warning(&session->job->reporter,
                      "%s: no sample lies in this binary; check that it is the build that was "
                      "recorded",

@@ -25,6 +25,9 @@ MUST_USE struct error *image_search_finish(struct replay *replay);
 /* Notes that the result uses the image's binary. */
 void image_search_accept(struct replay *replay, const struct image *image);
 
+/* For an image without a binary: warns if another build is at its path. */
+void image_search_explain_miss(const struct replay *replay, const struct image *image);
+
 /* Warns of each named binary that no recording had a sample in. */
 void image_search_report_unused(struct session *session);
 

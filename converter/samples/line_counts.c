@@ -166,10 +166,11 @@ static struct error *resolve_instructions(struct builder *builder, struct symbol
 /* Says what part of the counts the compiler will not get. Some always lie in the PLT. */
 static struct error *check_usable(const struct builder *builder, const struct reporter *reporter,
                                   const char *path) {
-  static const char remedy[] = "build it with -g -fdebug-info-for-profiling, and record again";
+  static const char remedy[] = "restore any debug info that is said to be missing, or else build "
+                               "it with -g -fdebug-info-for-profiling and record again";
   const unsigned tolerated_percent = 10;
   const struct listing *listing = &builder->listing;
-  if (!builder->profile->nodes.count)
+  if (!builder->profile->nodes.count || (listing->unplaced && !listing->placed))
     return error_create("%s: none of its samples lies in a function that has debug info; %s", path,
                         remedy);
   if (builder->without_start_line && !builder->with_start_line)
@@ -198,6 +199,10 @@ struct error *line_counts_build(struct session *session, const struct binary_flo
         "%s: it holds only debug info, and the code that ran was not found; name the "
         "binary itself, and the folder of this file with --debug-file-directory",
         object_path(object));
+  if (object_find_section(object, ".pseudo_probe"))
+    return error_create("%s: it has pseudo probes, and such profiles are not written; use "
+                        "llvm-profgen, or build it without -fpseudo-probe-for-profiling",
+                        object_path(object));
   struct symbolizer *symbolizer;
   struct error *err = session_symbolizer(session, flows->binary, &symbolizer);
   if (err)
@@ -217,6 +222,8 @@ struct error *line_counts_build(struct session *session, const struct binary_flo
     raise_calling_lines(profile);
     err = check_usable(&builder, &session->job->reporter, object_path(object));
   }
+  if (!err)
+    stats_drop_samples(&session->stats, builder.listing.unplaced_samples);
   listing_deinit(&builder.listing);
   free(builder.chains);
   vec_deinit(&builder.path);

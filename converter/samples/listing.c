@@ -164,6 +164,7 @@ static void count_instructions(struct listing *listing, const struct binary_flow
     bool is_placed = place_flow(listing, flow, changes);
     uint64_t *tally = is_placed && in_function ? &listing->placed : &listing->unplaced;
     *tally = add_saturating(*tally, flow->count);
+    listing->unplaced_samples += tally == &listing->unplaced ? flow->samples : 0;
     if (in_function && (is_placed || flow->kind == FLOW_SAMPLE))
       name_ran[range->name] = true;
   }

@@ -23,6 +23,7 @@ struct listing {
   VEC(struct listed_range) ranges;             /* Of all functions: sorted and disjoint. */
   VEC(struct listed_instruction) instructions; /* Sorted. */
   uint64_t placed, unplaced; /* Counts of samples and runs that fit the instructions, or do not. */
+  uint64_t unplaced_samples; /* Plain samples that do not, without weights. */
 };
 
 /* Deinitialize the listing after a failure too. It borrows from `symbolizer`. */

@@ -179,6 +179,7 @@ static void locate_without_binary(struct locator *locator, const struct image *i
     locator->locations[site] =
         code_table_address(&locator->session->code, module, images->sites.items[site].addr + shift);
   }
+  image_search_explain_miss(locator->replay, image);
   const symbol_list *embedded = embedded_symbols(locator, image->path);
   if (image->kind != IMAGE_KERNEL)
     name_from(locator, embedded, shift, queries);

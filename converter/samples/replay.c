@@ -222,8 +222,9 @@ static struct error *play_input(void *context, const struct job_input *input,
   if (!err && replay.event != NO_INDEX)
     err = commit_samples(playlist, &replay, input->weight);
   else if (!err)
-    report_warning(&session->job->reporter, "%s: it has no samples%s%s; record for longer",
-                   replay.path, wanted ? " of " : "", wanted ? wanted : "");
+    report_warning(&session->job->reporter, "%s: it has no samples%s%s; record for longer%s",
+                   replay.path, wanted ? " of " : "", wanted ? wanted : "",
+                   wanted ? ", or choose the leader if the event is in a group" : "");
   if (!err) {
     replay_report_gaps(&replay);
     session->stats.samples_lost =

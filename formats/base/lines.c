@@ -23,14 +23,15 @@ struct bytes text_trimmed(struct bytes text) {
 }
 
 struct lines lines_over(struct bytes text) {
-  return (struct lines){.rest = text_without_bom(text)};
+  bool has_lf = text.size && memchr(text.data, '\n', text.size);
+  return (struct lines){.rest = text_without_bom(text), .terminator = has_lf ? '\n' : '\r'};
 }
 
 bool lines_next(struct lines *lines, struct bytes *line) {
   struct bytes rest = lines->rest;
   if (!rest.size)
     return false;
-  const uint8_t *newline = memchr(rest.data, '\n', rest.size);
+  const uint8_t *newline = memchr(rest.data, lines->terminator, rest.size);
   size_t length = newline ? (size_t)(newline - rest.data) : rest.size;
   size_t used = newline ? length + 1 : length;
   if (length && rest.data[length - 1] == '\r')

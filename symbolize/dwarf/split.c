@@ -173,6 +173,9 @@ struct split_unit *split_unit_open(struct dwarf_reader *reader, struct dwarf_uni
   struct candidates candidates = {0};
   if (search->package.object)
     try_package(reader, split, &search->package, &candidates);
+  else
+    candidates_note_miss(&candidates, arena_printf(&reader->arena, "%s.dwp", search->binaries[0]),
+                         NULL);
   if (!split->unit)
     try_dwo_files(reader, split, search, &candidates);
   if (!split->unit) {

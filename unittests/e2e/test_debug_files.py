@@ -203,6 +203,17 @@ def test_split_units_and_their_package(compiler, version, tool):
     assert frames(app, "--dwp=elsewhere.dwp") == wanted
 
 
+def test_a_package_is_found_through_a_link_to_its_binary(plain):
+    app = build_shapes("real", flags="-gsplit-dwarf")
+    run("llvm-dwp-22", "-e", app, "-o", f"{app}.dwp", cwd="real")
+    for dwo in Path("real").glob("*.dwo"):
+        dwo.unlink()
+    os.symlink(app, "link")
+    assert frames("link") == frames(plain)
+    os.remove(f"{app}.dwp")
+    assert "link.dwp" in ask("link", code_range(app))[1]
+
+
 def test_gcc_split_units_with_type_units():
     wanted = frames(build_shapes("plain", "g++"))
     assert frames(build_shapes("split", "g++", "-gsplit-dwarf -fdebug-types-section")) == wanted

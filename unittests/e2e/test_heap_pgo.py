@@ -101,3 +101,8 @@ def test_a_second_or_raw_instrumentation_profile_is_sent_to_llvm_profdata(librar
 def test_yaml_output_says_that_it_cannot_hold_the_counters(library, rich):
     arguments = [rich, library.runs[0], library.binary, "--text", "-o", "out"]
     assert "instrumentation" in refusal("merge", *arguments)
+
+
+def test_views_leave_counters_aside(library, rich):
+    profconv("merge", rich, library.runs[0], library.binary, "-o", "both")
+    assert "allocations" in profconv("report", "both", "--weighted-input=2,both").stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from perf_tools import BASE, compile_to, convert, folded, one_byte_functions, write
 from perf_tools import perf_writer as pw
-from tools import refusal, run
+from tools import profconv, refusal, run
 
 E = pw.Event()
 KERNEL = 0xFFFF_FFFF_8100_0000
@@ -84,6 +84,23 @@ def test_without_a_build_id_the_path_decides_and_then_the_base_name(builds):
     assert names("--binary-dir", right.path.parent) == ["f1"]
     record_library(right, right.path, id_in=None)
     assert names("--profiled-binary", wrong.path, "--profiled-binary", right.path) == ["f1"]
+
+
+def test_without_a_build_id_a_base_name_is_checked_as_far_as_it_can_be(builds):
+    right, wrong = builds
+    words = ["convert", "perf.data", "--format=folded", "--profiled-binary"]
+    record_library(right, "/opt/none/libx.so", id_in=None)
+    assert "by its name alone" in profconv(*words, right.path).stderr
+    place(right, "tree/deep/libx.so")
+    assert names("--binary-dir=tree") == ["f1"]
+    record_library(right, right.path, id_in=None)
+    assert "name the binary that was recorded" in refusal(*words, wrong.path)
+    assert names("--binary-dir", wrong.path.parent) != ["g1"]
+
+
+def test_a_view_says_that_a_binary_was_replaced(builds):
+    record_library(builds[0], place(builds[1], "libx.so"))
+    assert "has been replaced since" in convert("perf.data", "--format=folded").stderr
 
 
 def test_another_file_of_the_same_base_name_does_not_count(builds):

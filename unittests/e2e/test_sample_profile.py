@@ -1,8 +1,10 @@
 """LLVM's sample profile, held against llvm-profgen, llvm-profdata and clang."""
 
 import itertools
+import json
 import random
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -254,3 +256,30 @@ def test_a_named_debug_file_is_joined_with_the_stripped_binary_that_ran(busy, wi
     Path("stripped").unlink()
     words = "holds only debug info" if with_build_id else "no sample lies in"
     assert words in refusal("convert", *arguments, "-o", "out")
+
+
+def record_at(program, *addresses, name="perf.data"):
+    samples = [E.sample(1, BASE + address) for address in addresses]
+    return write([E.mmap(1, *program.mapping(), str(program.path)), *samples], name=name)
+
+
+def test_samples_without_debug_info_are_counted_as_dropped(busy):
+    record_at(busy, *[busy.functions["churn"]] * 19, busy.functions["_start"])
+    profconv(*TO_FILE, "--profiled-binary", busy.path, "--stats=stats.json")
+    counts = json.loads(Path("stats.json").read_text())["samples"]
+    assert counts == {"read": 20, "kept": 19, "without_debug_info": 1, "lost": 0}
+
+
+def test_a_recording_that_adds_nothing_is_named(busy, program_of):
+    other = program_of("c++")
+    record_at(busy, busy.functions["churn"])
+    record_at(other, other.functions["main"], name="other.data")
+    shutil.copy(busy.path, "renamed")
+    warnings = profconv(*TO_FILE, "other.data", "--profiled-binary=renamed").stderr
+    assert "other.data: it adds nothing" in warnings and str(other.path) in warnings
+
+
+def test_a_binary_with_pseudo_probes_is_refused():
+    probed = Program(compile_to("probed", BUSY, "-fpseudo-probe-for-profiling", debug=["-g"]))
+    record_at(probed, probed.functions["main"])
+    assert "-fpseudo-probe-for-profiling" in refusal(*TO_FILE, "--profiled-binary=probed")

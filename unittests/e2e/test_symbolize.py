@@ -66,6 +66,16 @@ def test_blank_lines_and_a_byte_order_mark(app):
     assert (result.stdout, result.stderr) == (answer + UNKNOWN + answer, "")
 
 
+def test_lines_that_end_in_cr_alone(app):
+    address = code_range(app).start
+    answer = profconv("symbolize", "-e", app, address).stdout
+    assert profconv("symbolize", "-e", app, input=f"{address}\r{address}\r").stdout == answer * 2
+
+
+def test_an_address_pasted_from_nm_is_warned_of(app):
+    assert "write 0x before it" in assert_like_llvm("-e", app, "0000000000001470").stderr
+
+
 @pytest.mark.parametrize("style", ["LLVM", "GNU", "JSON"])
 def test_lines_that_name_their_file(app, style):
     odd_name = 'sp ace\\é\t\x01'
