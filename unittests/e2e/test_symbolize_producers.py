@@ -75,6 +75,17 @@ def test_every_byte_of_code(compiler, flags, link):
         assert not ours.stderr
 
 
+def test_a_unit_that_is_mostly_text():
+    """A search that starts in the middle of the unit guesses wrongly where entries begin."""
+    names = [f"f{i}_{'abcdefgh'[i % 8] * 3000}" for i in range(24)]
+    bodies = "".join(f"int {name}(int n) {{ return n * {i}; }}\n" for i, name in enumerate(names))
+    Path("a.c").write_text(bodies + "void _start(void) {}\n")
+    run("clang-22", "-g", "-mllvm", "-dwarf-inlined-strings=Enable", "-nostdlib", "a.c", "-o", "app")
+    bare = without_symbols("app")
+    ours = assert_like_llvm("-e", bare, input=as_input(code_range(bare)))
+    assert all(name in ours.stdout for name in names)
+
+
 def test_gcc_split_the_program_into_hot_and_cold():
     app = build_shapes(".", GCC, link=BFD)
     (frames,), _ = ask(without_symbols(app), [symbol_address(app, "_Z7measurei.cold")])
