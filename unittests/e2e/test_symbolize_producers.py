@@ -80,7 +80,8 @@ def test_a_unit_that_is_mostly_text():
     names = [f"f{i}_{'abcdefgh'[i % 8] * 3000}" for i in range(24)]
     bodies = "".join(f"int {name}(int n) {{ return n * {i}; }}\n" for i, name in enumerate(names))
     Path("a.c").write_text(bodies + "void _start(void) {}\n")
-    run("clang-22", "-g", "-mllvm", "-dwarf-inlined-strings=Enable", "-nostdlib", "a.c", "-o", "app")
+    flags = ["-gdwarf-4", "-mllvm", "-dwarf-inlined-strings=Enable", "-nostdlib"]
+    run("clang-22", *flags, "a.c", "-o", "app")
     bare = without_symbols("app")
     ours = assert_like_llvm("-e", bare, input=as_input(code_range(bare)))
     assert all(name in ours.stdout for name in names)

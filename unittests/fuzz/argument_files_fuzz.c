@@ -19,7 +19,7 @@ static void check_list(struct arena *arena, struct bytes text) {
 
 /* Quoting a word, and splitting the result, must give the word back. */
 static void check_round_trip(struct arena *arena, const char *word) {
-  uint8_t *quoted = arena_array(arena, strlen(word) + 1, 2);
+  uint8_t *quoted = arena_array(arena, strlen(word) + 2, 2);
   size_t size = 0;
   quoted[size++] = '"';
   for (const char *at = word; *at; at++) {
@@ -28,6 +28,7 @@ static void check_round_trip(struct arena *arena, const char *word) {
     quoted[size++] = (uint8_t)*at;
   }
   quoted[size++] = '"';
+  quoted[size++] = '\n';
   string_list again = {0};
   if (response_text_split(arena, (struct bytes){quoted, size}, &again) || again.count != 1 ||
       strcmp(again.items[0], word) != 0)
