@@ -1,5 +1,5 @@
 # With profconv installed:
-#   cmake -S inputs/example -B /tmp/example -DCMAKE_CXX_COMPILER=clang++-22 && cmake --build /tmp/example
+#   cmake -S inputs/example -B build/example -DCMAKE_CXX_COMPILER=clang++-22 && cmake --build build/example
 cmake_minimum_required(VERSION 3.20)
 project(example LANGUAGES CXX)
 

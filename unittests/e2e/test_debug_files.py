@@ -244,13 +244,13 @@ def test_a_package_that_cannot_be_read_is_named(plain):
 def test_what_dwz_moved_to_a_shared_file(dwz_flags):
     app = without_symbols(build_shapes("bin", "g++", link="-fuse-ld=bfd"))
     wanted = frames(app)
-    run("dwz", *dwz_flags, "-m", "shared.debug", "-M", "../shared.debug", app, shutil.copy(app, "b"))
+    run("dwz", *dwz_flags, "-m", "common.debug", "-M", "../common.debug", app, shutil.copy(app, "b"))
     assert frames(app) == wanted
     assert ask_llvm(app, code_range(app)) != wanted
 
-    os.rename("shared.debug", "gone")
+    os.rename("common.debug", "gone")
     answers, warning = ask(app, code_range(app))
-    assert "../shared.debug" in warning and answers != wanted
+    assert "../common.debug" in warning and answers != wanted
     assert [chain[0][1:4] for chain in answers] == [chain[0][1:4] for chain in wanted]
 
 
