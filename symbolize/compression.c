@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
 enum { COMPRESSED_WITH_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older C libraries lack. */
@@ -20,18 +19,11 @@ static struct error *damaged(void) {
 
 /* `size` is only a claim, so this may fail. */
 static struct error *allocate(uint64_t size, size_t compressed_size, uint8_t **buffer) {
-  enum { HUGE_PAGE_SIZE = 2 << 20 };
-  if (size > STREAM_FREE_SIZE && size / STREAM_MAX_RATIO > compressed_size)
+  if (size > STREAM_FREE_WINDOW && size / STREAM_MAX_RATIO > compressed_size)
     return error_create("%zu bytes claim to expand to %" PRIu64 ", past the limit of %d times",
                         compressed_size, size, STREAM_MAX_RATIO);
-  bool is_large = size >= HUGE_PAGE_SIZE / 2;
-  size_t rounded = roundup(size, (size_t)HUGE_PAGE_SIZE);
-  *buffer = is_large ? aligned_alloc(HUGE_PAGE_SIZE, rounded) : malloc(size + 1);
-  if (!*buffer)
-    return error_create("not enough memory for its %" PRIu64 " bytes", size);
-  if (is_large)
-    madvise(*buffer, rounded, MADV_HUGEPAGE);
-  return NULL;
+  *buffer = malloc(size + 1);
+  return *buffer ? NULL : error_create("not enough memory for its %" PRIu64 " bytes", size);
 }
 
 static struct error *finish(const struct object_section *section, struct error *err,
@@ -93,7 +85,7 @@ static bool read_xz_size(struct bytes stream, uint64_t *size) {
       footer.backward_size > footer_pos)
     return false;
   lzma_index *index;
-  uint64_t memory_limit = STREAM_FREE_SIZE;
+  uint64_t memory_limit = STREAM_FREE_WINDOW;
   size_t pos = footer_pos - footer.backward_size;
   if (lzma_index_buffer_decode(&index, &memory_limit, NULL, stream.data, &pos, footer_pos) !=
       LZMA_OK)
@@ -108,7 +100,7 @@ struct error *section_decompress_xz(const struct object_section *section, struct
   uint64_t size = 0;
   uint8_t *buffer = NULL;
   struct error *err = read_xz_size(from, &size) ? allocate(size, from.size, &buffer) : damaged();
-  uint64_t memory_limit = STREAM_FREE_SIZE;
+  uint64_t memory_limit = STREAM_FREE_WINDOW;
   size_t read = 0;
   size_t written = 0;
   if (!err && lzma_stream_buffer_decode(&memory_limit, 0, NULL, from.data, &read, from.size, buffer,

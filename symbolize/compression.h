@@ -1,7 +1,7 @@
 /* Compressed sections: zlib and zstd under SHF_COMPRESSED, the older .zdebug_ ones, and xz.
  *
- * Each may grow as far as a compressed stream may; see STREAM_FREE_SIZE. Errors name the section
- * but not the file. */
+ * Each may grow as far as a compressed stream may in memory; see STREAM_FREE_WINDOW. Errors name
+ * the section but not the file. */
 #pragma once
 
 #include "symbolize/object.h"

@@ -65,7 +65,7 @@ void unwind_table_close(struct unwind_table *table) {
 static void read_cfi(struct unwind_table *table, int fd, enum unwind_section section) {
   const struct libdw *dw = &table->dw;
   dw->elf_version(EV_CURRENT);
-  if (!(table->elf = dw->elf_begin(fd, ELF_C_READ, NULL)))
+  if (!(table->elf = dw->elf_begin(fd, ELF_C_READ_MMAP, NULL)))
     return;
   if (section == UNWIND_EH_FRAME)
     table->cfi = dw->dwarf_getcfi_elf(table->elf);

@@ -83,9 +83,9 @@ static void size_kallsyms(symbol_list *list) {
 static struct bytes without_module(struct bytes name) {
   const uint8_t *module =
       name.data[name.size - 1] == ']' ? memrchr(name.data, '[', name.size) : NULL;
-  return module && module > name.data
-             ? text_trimmed((struct bytes){name.data, (size_t)(module - name.data)})
-             : name;
+  struct bytes bare =
+      text_trimmed((struct bytes){name.data, module ? (size_t)(module - name.data) : 0});
+  return bare.size ? bare : name;
 }
 
 size_t symbol_list_from_kallsyms(symbol_list *list, struct bytes text) {
