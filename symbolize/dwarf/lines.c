@@ -115,8 +115,11 @@ bool line_table_build(struct dwarf_reader *reader, struct dwarf_unit *unit, stru
   const struct line_header *header = unit_line_header(reader, unit);
   if (!header || !reader_spend(reader, cursor_left(&header->program)))
     return false;
-  struct table_builder builder = {.skimmer = line_skimmer_get(reader, header)};
   struct cursor program = header->program;
+  *table = (struct line_table){.header = header};
+  if (!cursor_left(&program)) /* The header may be empty too, and describe no encoding. */
+    return true;
+  struct table_builder builder = {.skimmer = line_skimmer_get(reader, header)};
   while (add_sequence(reader, header, &program, &builder)) {
   }
   keyed_sort(builder.by_end.items, builder.by_end.count);

@@ -99,9 +99,9 @@ def test_a_false_decompressed_size(app, size, cause):
     assert re.search(f"damaged: section .debug_info: .*{cause}", warnings)
 
 
-def assemble(entries, other_sections=""):
-    """A program of one DWARF 4 unit, whose entries use the abbreviations below."""
-    source = f"""
+def unit_source(entries, other_sections=""):
+    """One DWARF 4 unit without a line table, whose entries use the abbreviations below."""
+    return f"""
 .globl _start
 _start: .skip 16
 .section .debug_abbrev
@@ -116,13 +116,17 @@ _start: .skip 16
 .byte \\abbreviation; .quad _start; .byte 16
 .endm
 .section .debug_info
-unit: .long end - unit - 4; .short 4; .long 0; .byte 8
+unit: .long end - unit - 4; .short 4; .long .debug_abbrev; .byte 8
 code 1
 named: .byte 5, 0x08; .asciz "named"
 {entries}
 end:
 {other_sections}
 """
+
+
+def assemble(entries, other_sections=""):
+    source = unit_source(entries, other_sections)
     run("clang-22", "-xassembler", "-", "-nostdlib", "-fuse-ld=lld", "-o", "app", input=source)
     return without_symbols("app"), [symbol_address("app", "_start")]
 
@@ -159,3 +163,16 @@ def test_a_small_file_cannot_demand_endless_work():
     one_long_list = ".section .debug_ranges\n.rept 50000\n.quad 0, 1\n.endr\n.quad 0, 0"
     binary, (address,) = assemble(functions, one_long_list)
     assert "over and over" in refusal("symbolize", "-e", binary, address, **CAPPED)
+
+
+@pytest.mark.parametrize("order", [("lined.c", "bare.s"), ("bare.s", "lined.c")])
+def test_a_unit_without_a_line_table_beside_one_that_has_it(order):
+    Path("lined.c").write_text("int lined(void) { return 1; }\n")
+    Path("bare.s").write_text(unit_source("code 2\n.long named - unit"))
+    for source in order:
+        run("clang-22", "-c", source, *(["-g"] if source == "lined.c" else []))
+    objects = [Path(source).with_suffix(".o") for source in order]
+    run("clang-22", *objects, "-nostdlib", "-fuse-ld=lld", "-o", "app")
+    addresses = [symbol_address("app", name) for name in ("lined", "_start")]
+    ((lined,), (bare,)), warnings = ask(without_symbols("app"), addresses, "-j1")
+    assert (lined[0], lined[2], bare[0], bare[2], warnings) == ("lined", 1, "named", 0, "")
