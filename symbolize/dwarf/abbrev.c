@@ -71,8 +71,8 @@ static void extend_outline(struct abbrev_outline *outline, uint8_t layout) {
     outline->least_size += layout;
   } else if (is_number && outline->shape == SHAPE_FIXED && outline->least_size <= UINT8_MAX) {
     outline->shape = layout == LAYOUT_BLOCK ? SHAPE_ONE_BLOCK : SHAPE_ONE_NUMBER;
-    outline->number_pos = (uint8_t)outline->least_size++;
-    outline->size_bits = layout == LAYOUT_BLOCK ? 0x7f : 0x80;
+    outline->number_pos = (uint8_t)outline->least_size;
+    outline->length_bits = layout == LAYOUT_BLOCK ? 0x7f : 0;
   } else {
     outline->shape = SHAPE_OTHER;
   }

@@ -48,21 +48,21 @@ enum entry_kind {
 };
 
 /* How the size of an entry varies. In most, at most one number does: a LEB128 number, or the length
- * of a block. An entry whose number has all the bits of its shape in its first two bytes is too
- * long for the outline, and has to be read. */
+ * of a block. Bit 8n of a shape says that this number may have n bytes. An entry whose number has
+ * another size has to be read. */
 enum entry_shape {
   SHAPE_OTHER = 0,
-  SHAPE_ONE_BLOCK = 0x80,
-  SHAPE_ONE_NUMBER = 0x8080,
-  SHAPE_FIXED = 0x10000,
+  SHAPE_FIXED = 1 << 0,
+  SHAPE_ONE_BLOCK = 1 << 8,
+  SHAPE_ONE_NUMBER = 1 << 8 | 1 << 16 | 1 << 24,
 };
 
 /* All that is needed to pass over most entries. */
 struct abbrev_outline {
   uint32_t shape;
-  uint16_t least_size; /* Of the attributes. */
+  uint16_t least_size; /* Of the attributes, without the number. */
   uint8_t number_pos;  /* Among the attributes. */
-  uint8_t size_bits;   /* Those of the number's first byte that add to the size. */
+  uint8_t length_bits; /* Those of the number's first byte that add to the size. */
   uint8_t kind;        /* An entry_kind, or 0 for any other entry. */
   int8_t depth_change; /* 1 if it has children; -1 for code 0, which ends them. */
   bool is_defined;     /* Whether any abbreviation has this code. */

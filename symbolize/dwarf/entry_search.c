@@ -16,7 +16,7 @@ struct stepper {
 };
 
 static struct stepper stepper_of(struct dwarf_unit *unit, const struct abbrev_table *abbrevs) {
-  enum { REACH = 2 + UINT8_MAX + 2 };
+  enum { REACH = 2 + UINT8_MAX + 4 };
   return (struct stepper){unit,
                           abbrevs->outlines,
                           MIN(abbrevs->count, (size_t)1 << 14),
@@ -52,12 +52,12 @@ static inline struct step step_over(const struct stepper *stepper, size_t pos) {
   if (UNLIKELY(code >= stepper->short_code_count))
     return step_slowly(stepper->unit, pos);
   const struct abbrev_outline *outline = &stepper->outlines[code];
-  uint32_t number = load_le16(bytes + 1 + is_long + outline->number_pos);
-  if (UNLIKELY(!(~number & outline->shape)))
+  uint32_t number = load_le32(bytes + 1 + is_long + outline->number_pos);
+  uint32_t ends = ~(number << 1) & outline->shape;
+  if (UNLIKELY(!ends))
     return step_slowly(stepper->unit, pos);
-  uint8_t extra = (uint8_t)number & outline->size_bits;
-  return (struct step){outline,
-                       pos + 1 + is_long + outline->least_size + (extra >> 7) + (extra & 0x7f)};
+  size_t extra = (number & outline->length_bits) + ((unsigned)__builtin_ctz(ends) / 8);
+  return (struct step){outline, pos + 1 + is_long + outline->least_size + extra};
 }
 
 struct lane {

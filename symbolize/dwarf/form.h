@@ -66,6 +66,10 @@ static inline struct value form_read(struct cursor *c, struct form form,
   }
   if (form.layout == LAYOUT_ULEB)
     return (struct value){form.class, cursor_uleb(c)};
+  if (form.layout == LAYOUT_BLOCK) {
+    cursor_take(c, cursor_uleb(c));
+    return (struct value){form.class, 0};
+  }
   struct cursor copy = *c;
   struct value value = form_read_any(&copy, form, encoding);
   c->pos = copy.pos;
