@@ -42,7 +42,7 @@ static struct error *write_profile(const struct job *job, const struct heap_prof
     return error_create("an input has instrumentation counters, which YAML cannot hold; write an "
                         "indexed profile, or print the heap part with `profconv show --memory`");
   if (format == OUTPUT_YAML) {
-    memprof_yaml_write(profile, schema, &job->thresholds, out);
+    memprof_yaml_write(profile, schema, &job->thresholds, job->threads, out);
     return NULL;
   }
   struct indexed_options options = {.thresholds = job->thresholds, .threads = job->threads};

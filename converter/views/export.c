@@ -53,7 +53,8 @@ static struct error *write_heap_page(const struct heap_view *view, const struct 
                                 .lifetime = view->verdicts[row].lifetime,
                                 .density = view->verdicts[row].density};
     json_t *json = heap_report_json(&report);
-    html_write(&(struct page){&view->stacks, &view->names, json, contexts}, out);
+    html_write(&(struct page){&view->stacks, &view->names, json, contexts}, session->job->threads,
+               out);
     json_decref(json);
     free(contexts);
   }
@@ -67,7 +68,7 @@ static struct error *write_cpu_page(const struct cpu_view *view, const struct se
   struct error *err = cpu_report_init(&report, view, session, &page_report_options);
   if (!err) {
     json_t *json = cpu_report_json(&report);
-    html_write(&(struct page){&view->stacks, &view->names, json, NULL}, out);
+    html_write(&(struct page){&view->stacks, &view->names, json, NULL}, session->job->threads, out);
     json_decref(json);
   }
   cpu_report_deinit(&report);
@@ -75,11 +76,11 @@ static struct error *write_cpu_page(const struct cpu_view *view, const struct se
 }
 
 static void write_stacks(const struct stack_profile *stacks, const struct stack_names *names,
-                         enum output_format format, struct output *out) {
+                         enum output_format format, unsigned threads, struct output *out) {
   if (format == OUTPUT_PPROF)
     pprof_write(stacks, names, out);
   else
-    folded_write(stacks, names, out);
+    folded_write(stacks, names, threads, out);
 }
 
 static struct error *export_heap(struct session *session, struct input_span inputs,
@@ -91,7 +92,7 @@ static struct error *export_heap(struct session *session, struct input_span inpu
   if (!err && format == OUTPUT_HTML)
     err = write_heap_page(&view, session, out);
   else if (!err)
-    write_stacks(&view.stacks, &view.names, format, out);
+    write_stacks(&view.stacks, &view.names, format, session->job->threads, out);
   heap_view_deinit(&view);
   return err;
 }
@@ -105,7 +106,7 @@ static struct error *export_cpu(struct session *session, struct input_span input
   if (!err && format == OUTPUT_HTML)
     err = write_cpu_page(&view, session, out);
   else if (!err)
-    write_stacks(&view.stacks, &view.names, format, out);
+    write_stacks(&view.stacks, &view.names, format, session->job->threads, out);
   cpu_view_deinit(&view);
   return err;
 }

@@ -33,7 +33,8 @@ struct error *listing_write(struct session *session, struct output *out) {
   if (!err && seen.only_raw)
     raw_listing_write(&profile, &seen.layout, session->job, out);
   else if (!err)
-    memprof_yaml_write(&profile, profile.recorded, &session->job->thresholds, out);
+    memprof_yaml_write(&profile, profile.recorded, &session->job->thresholds, session->job->threads,
+                       out);
   heap_profile_deinit(&profile);
   raw_layout_deinit(&seen.layout);
   return err;

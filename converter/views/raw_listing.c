@@ -1,15 +1,12 @@
 #include "converter/views/raw_listing.h"
 
-#include "formats/base/output_parallel.h"
 #include "formats/memprof_yaml/name.h"
+#include "formats/memprof_yaml/record_lister.h"
 #include "formats/memprof_yaml/write.h"
-#include "formats/model/stack_profile.h"
 
 #include <inttypes.h>
 
 #define FIELD_INDENT "        "
-
-enum { ENTRIES_PER_PIECE = 32, PREFETCH_DISTANCE = 2 };
 
 void raw_layout_add(struct raw_layout *layout, const struct raw_dump *dump) {
   if (layout->version == 0)
@@ -29,14 +26,6 @@ void raw_layout_deinit(struct raw_layout *layout) {
   interner_deinit(&layout->segment_keys);
 }
 
-/* Nearly all of the listing is frames and field names, so each is put into words once. */
-struct phrases {
-  struct bytes field_labels[HEAP_FIELD_COUNT];
-  struct arena arena;
-  struct output all;
-  size_t *starts; /* By location, with one more for the end. */
-};
-
 static void write_frame(const struct frame *frame, struct output *out) {
   output_text(out, "      -\n" FIELD_INDENT "Function: ");
   output_decimal(out, frame->guid);
@@ -51,34 +40,20 @@ static void write_frame(const struct frame *frame, struct output *out) {
               frame->is_inline ? "\n" FIELD_INDENT "Inline: 1\n" : "\n" FIELD_INDENT "Inline: 0\n");
 }
 
-static void phrases_init(struct phrases *texts, const struct code_table *code) {
-  for (enum heap_field field = 0; field < HEAP_FIELD_COUNT; field++) {
-    const char *label =
-        arena_printf(&texts->arena, "\n" FIELD_INDENT "%s: ", heap_fields[field].name);
-    texts->field_labels[field] = (struct bytes){(const uint8_t *)label, strlen(label)};
-  }
-  output_open_memory(&texts->all);
-  texts->starts = memory_zeroed(code->locations.count + 1, sizeof *texts->starts);
-  for (size_t i = 0; i < code->locations.count; i++) {
-    const struct location *chain = &code->locations.items[i];
-    for (uint32_t j = 0; j < chain->frame_count; j++)
-      write_frame(&chain->frames[j], &texts->all);
-    texts->starts[i + 1] = output_offset(&texts->all);
-  }
+static void write_record_head(uint64_t guid, struct output *out) {
+  output_printf(out, "  -\n    FunctionGUID: %" PRIu64 "\n", guid);
 }
 
-static void write_block(const struct heap_contexts *contexts, size_t index,
-                        const struct phrases *texts, struct output *out) {
+static void write_alloc_site(const struct record_lister *lister, size_t context,
+                             struct output *out) {
+  output_text(out, "    -\n      Callstack:\n");
+  record_lister_stack(lister, context, out);
   struct heap_block block;
-  heap_context_block(contexts, index, &block);
-  struct heap_histogram histogram = contexts->histograms.items[index];
+  heap_context_block(&lister->profile->contexts, context, &block);
+  struct heap_histogram histogram = lister->profile->contexts.histograms.items[context];
   block.values[HEAP_ACCESS_HISTOGRAM_SIZE] = histogram.count;
-  output_text(out, "      MemInfoBlock:");
-  for (enum heap_field field = 0; field < HEAP_FIELD_COUNT; field++) {
-    output_bytes(out, texts->field_labels[field].data, texts->field_labels[field].size);
-    output_decimal(out, block.values[field]);
-  }
-  output_u8(out, '\n');
+  output_text(out, "      MemInfoBlock:\n");
+  record_lister_fields(lister, &block, out);
   if (histogram.count == 0)
     return;
   output_text(out, FIELD_INDENT "AccessHistogramValues:");
@@ -89,81 +64,30 @@ static void write_block(const struct heap_contexts *contexts, size_t index,
   output_u8(out, '\n');
 }
 
-static void write_alloc_site(const struct heap_contexts *contexts, size_t index,
-                             const struct phrases *texts, struct output *out) {
-  const uint8_t *all = output_contents(&texts->all).data;
-  output_text(out, "    -\n      Callstack:\n");
-  struct stack stack = heap_context_stack(contexts, index);
-  for (uint32_t i = stack.depth; i-- > 0;) {
-    const size_t *start = &texts->starts[stack.locations[i]];
-    output_bytes(out, all + start[0], start[1] - start[0]);
-  }
-  write_block(contexts, index, texts, out);
-}
-
-static void write_call_sites(const struct code_table *code, const struct heap_record *record,
-                             struct output *out) {
-  if (record->call_site_count)
-    output_text(out, "    CallSites:\n");
-  for (size_t i = 0; i < record->call_site_count; i++) {
-    const struct location *chain = &code->locations.items[record->call_sites[i].location];
-    /* LLVM makes each frame of a call site an entry of its own. */
-    for (uint32_t j = 0; j < chain->frame_count; j++) {
-      output_text(out, "    -\n");
-      write_frame(&chain->frames[j], out);
-    }
+/* LLVM makes each frame of a call site an entry of its own. */
+static void write_call_site(const struct record_lister *lister, const struct heap_call_site *site,
+                            struct output *out) {
+  const struct location *chain = &lister->profile->code->locations.items[site->location];
+  for (uint32_t i = 0; i < chain->frame_count; i++) {
+    output_text(out, "    -\n");
+    write_frame(&chain->frames[i], out);
   }
 }
 
-/* One of a record's allocation sites or, after the last, its call sites. */
-struct entry {
-  const struct heap_record *record;
-  size_t position;
-};
-
-struct body {
-  const struct heap_profile *profile;
-  struct phrases texts;
-  VEC(struct entry) entries;
-};
-
-static void prefetch_context(const struct heap_contexts *contexts, size_t index) {
-  stack_prefetch(heap_context_stack(contexts, index));
-  for (unsigned i = 0; i < contexts->field_count; i += 8)
-    __builtin_prefetch(&contexts->values.items[(index * contexts->field_count) + i]);
-}
-
-static void write_piece(void *context, size_t piece, struct output *out) {
-  const struct body *body = context;
-  size_t end = MIN((piece + 1) * ENTRIES_PER_PIECE, body->entries.count);
-  for (size_t i = piece * ENTRIES_PER_PIECE; i < end; i++) {
-    const struct heap_record *record = body->entries.items[i].record;
-    size_t position = body->entries.items[i].position;
-    if (position == 0)
-      output_printf(out, "  -\n    FunctionGUID: %" PRIu64 "\n%s", record->guid,
-                    record->context_count ? "    AllocSites:\n" : "");
-    if (position + PREFETCH_DISTANCE < record->context_count)
-      prefetch_context(&body->profile->contexts, record->contexts[position + PREFETCH_DISTANCE]);
-    if (position < record->context_count)
-      write_alloc_site(&body->profile->contexts, record->contexts[position], &body->texts, out);
-    else
-      write_call_sites(body->profile->code, record, out);
-  }
-}
+static const struct record_syntax syntax = {write_frame, write_record_head, write_alloc_site,
+                                            write_call_site};
 
 static void write_body(const struct heap_profile *profile, const struct heap_records *records,
                        unsigned threads, struct output *out) {
-  struct body body = {.profile = profile};
-  phrases_init(&body.texts, profile->code);
-  for (size_t i = 0; i < records->list.count; i++)
-    for (size_t position = 0; position <= records->list.items[i].context_count; position++)
-      vec_push(&body.entries, (struct entry){&records->list.items[i], position});
+  struct record_lister lister = {.syntax = &syntax, .profile = profile, .schema = HEAP_SCHEMA_FULL};
+  struct arena arena = {0};
+  for (size_t i = 0; i < HEAP_FIELD_COUNT; i++) {
+    const char *label = arena_printf(&arena, FIELD_INDENT "%s: ", heap_fields[i].name);
+    lister.field_labels[i] = (struct bytes){(const uint8_t *)label, strlen(label)};
+  }
   output_text(out, "  Records:\n");
-  output_parallel(out, threads, howmany(body.entries.count, ENTRIES_PER_PIECE), write_piece, &body);
-  vec_deinit(&body.entries);
-  output_discard(&body.texts.all);
-  free(body.texts.starts);
-  arena_deinit(&body.texts.arena);
+  record_lister_write(&lister, records, threads, out);
+  arena_deinit(&arena);
 }
 
 static void write_head(const struct heap_profile *profile, const struct heap_records *records,

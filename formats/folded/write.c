@@ -33,11 +33,11 @@ static void replace_tail(struct line *line, size_t kept, struct path_walk tail,
 }
 
 void folded_write(const struct stack_profile *profile, const struct stack_names *names,
-                  struct output *out) {
+                  unsigned threads, struct output *out) {
   struct arena arena = {0};
   const struct bytes *spellings = spell_names(names, &arena);
   call_path_list paths = {0};
-  call_paths_sort(profile, names, &paths);
+  call_paths_sort(profile, names, threads, &paths);
 
   struct line line = {0};
   vec_reserve(&line.ends, 1);

@@ -6,4 +6,4 @@
 
 /* One line for each distinct path of names, sorted, weighted by the default measure. */
 void folded_write(const struct stack_profile *profile, const struct stack_names *names,
-                  struct output *out);
+                  unsigned threads, struct output *out);

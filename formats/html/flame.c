@@ -88,9 +88,9 @@ static void add_nodes(struct flame *flame, const struct stack_profile *profile,
 }
 
 void flame_init(struct flame *flame, const struct stack_profile *profile,
-                const struct stack_names *names, size_t budget) {
+                const struct stack_names *names, size_t budget, unsigned threads) {
   call_path_list paths = {0};
-  call_paths_sort(profile, names, &paths);
+  call_paths_sort(profile, names, threads, &paths);
   limb_list limbs = {0};
   find_limbs(profile, &paths, &limbs);
   *flame = (struct flame){.row_nodes = memory_array(paths.count, sizeof *flame->row_nodes),

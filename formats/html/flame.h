@@ -21,5 +21,5 @@ struct flame {
 
 /* Keeps at most `budget` named nodes, weighed by the profile's default measure. */
 void flame_init(struct flame *flame, const struct stack_profile *profile,
-                const struct stack_names *names, size_t budget);
+                const struct stack_names *names, size_t budget, unsigned threads);
 void flame_deinit(struct flame *flame);

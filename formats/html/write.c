@@ -130,9 +130,9 @@ static void write_points(const struct page *page, const struct flame *flame, str
   vec_deinit(&points.list);
 }
 
-void html_write(const struct page *page, struct output *out) {
+void html_write(const struct page *page, unsigned threads, struct output *out) {
   struct flame flame;
-  flame_init(&flame, page->profile, page->names, NODE_BUDGET);
+  flame_init(&flame, page->profile, page->names, NODE_BUDGET, threads);
   const struct measure *measure = &page->profile->measures[page->profile->default_measure];
   json_t *weight = json_pack("{ssss}", "name", measure->name, "unit", measure->unit);
 

@@ -23,4 +23,4 @@ struct page {
   const struct page_context *contexts; /* One for each row; null for a CPU profile. */
 };
 
-void html_write(const struct page *page, struct output *out);
+void html_write(const struct page *page, unsigned threads, struct output *out);

@@ -2,6 +2,7 @@
 
 #include "formats/memprof_yaml/data_access_yaml.h"
 #include "formats/memprof_yaml/frame_lines.h"
+#include "formats/memprof_yaml/record_lister.h"
 
 #include <inttypes.h>
 
@@ -10,95 +11,59 @@
 /* LLVM pads a key and its colon to this width. */
 enum { KEY_WIDTH = 16 };
 
-struct writer {
-  const struct heap_profile *profile;
-  heap_schema schema;
-  struct output *out;
-  const char *field_labels[HEAP_FIELD_COUNT];
-  struct bytes *chain_texts; /* By location, made on first use. */
-  VEC(char) scratch;
-  struct arena arena;
-};
-
-static void write_chain(struct writer *writer, uint32_t location) {
-  struct bytes *text = &writer->chain_texts[location];
-  if (UNLIKELY(!text->data)) {
-    const struct location *chain = &writer->profile->code->locations.items[location];
-    vec_reserve(&writer->scratch, chain->frame_count * (sizeof FRAME_INDENT + FRAME_LINE_MAX_SIZE));
-    char *next = writer->scratch.items;
-    for (uint32_t i = 0; i < chain->frame_count; i++) {
-      const struct frame *frame = &chain->frames[i];
-      next = stpcpy(next, FRAME_INDENT);
-      next +=
-          frame_line_format(next, frame->guid, frame->line_offset, frame->column, frame->is_inline);
-      *next++ = '\n';
-    }
-    text->size = (size_t)(next - writer->scratch.items);
-    text->data = arena_copy(&writer->arena, writer->scratch.items, text->size);
-  }
-  output_bytes(writer->out, text->data, text->size);
+static void write_frame(const struct frame *frame, struct output *out) {
+  char line[FRAME_LINE_MAX_SIZE];
+  size_t size =
+      frame_line_format(line, frame->guid, frame->line_offset, frame->column, frame->is_inline);
+  output_text(out, FRAME_INDENT);
+  output_bytes(out, line, size);
+  output_u8(out, '\n');
 }
 
-static void write_alloc_site(struct writer *writer, size_t context) {
-  struct output *out = writer->out;
-  output_text(out, "      - Callstack:\n");
-  struct stack stack = heap_context_stack(&writer->profile->contexts, context);
-  for (uint32_t i = stack.depth; i-- > 0;)
-    write_chain(writer, stack.locations[i]);
+static void write_record_head(uint64_t guid, struct output *out) {
+  output_printf(out, "  - GUID:            0x%" PRIx64 "\n", guid);
+}
 
+static void write_alloc_site(const struct record_lister *lister, size_t context,
+                             struct output *out) {
+  output_text(out, "      - Callstack:\n");
+  record_lister_stack(lister, context, out);
   output_text(out, "        MemInfoBlock:\n");
   struct heap_block block;
-  heap_context_block(&writer->profile->contexts, context, &block);
-  for (heap_schema left = writer->schema; left; left &= left - 1) {
-    int field = __builtin_ctz(left);
-    output_text(out, writer->field_labels[field]);
-    output_decimal(out, block.values[field]);
-    output_u8(out, '\n');
-  }
+  heap_context_block(&lister->profile->contexts, context, &block);
+  record_lister_fields(lister, &block, out);
 }
 
-static void write_call_site(struct writer *writer, const struct heap_call_site *site) {
-  output_text(writer->out, "      - Frames:\n");
-  write_chain(writer, site->location);
+static void write_call_site(const struct record_lister *lister, const struct heap_call_site *site,
+                            struct output *out) {
+  output_text(out, "      - Frames:\n");
+  record_lister_chain(lister, site->location, out);
   for (uint32_t i = 0; i < site->callee_count; i++)
-    output_printf(writer->out, "%s0x%" PRIx64, i ? ", " : "        CalleeGuids:     [ ",
-                  site->callees[i]);
+    output_printf(out, "%s0x%" PRIx64, i ? ", " : "        CalleeGuids:     [ ", site->callees[i]);
   if (site->callee_count)
-    output_text(writer->out, " ]\n");
+    output_text(out, " ]\n");
 }
 
-static void write_record(struct writer *writer, const struct heap_record *record) {
-  output_printf(writer->out, "  - GUID:            0x%" PRIx64 "\n", record->guid);
-  if (record->context_count)
-    output_text(writer->out, "    AllocSites:\n");
-  for (size_t i = 0; i < record->context_count; i++)
-    write_alloc_site(writer, record->contexts[i]);
-  if (record->call_site_count)
-    output_text(writer->out, "    CallSites:\n");
-  for (size_t i = 0; i < record->call_site_count; i++)
-    write_call_site(writer, &record->call_sites[i]);
-}
+static const struct record_syntax syntax = {write_frame, write_record_head, write_alloc_site,
+                                            write_call_site};
 
-static void write_records(const struct heap_profile *profile, heap_schema schema,
+static void write_records(const struct heap_profile *profile, heap_schema schema, unsigned threads,
                           struct output *out) {
-  struct writer writer = {.profile = profile, .schema = schema, .out = out};
-  writer.chain_texts = memory_zeroed(profile->code->locations.count, sizeof *writer.chain_texts);
+  struct record_lister lister = {.syntax = &syntax, .profile = profile, .schema = schema};
+  struct arena arena = {0};
   for (size_t i = 0; i < HEAP_FIELD_COUNT; i++) {
     int padding = MAX(KEY_WIDTH - (int)strlen(heap_fields[i].name), 1);
-    writer.field_labels[i] =
-        arena_printf(&writer.arena, FRAME_INDENT "%s:%*s", heap_fields[i].name, padding, "");
+    const char *label =
+        arena_printf(&arena, FRAME_INDENT "%s:%*s", heap_fields[i].name, padding, "");
+    lister.field_labels[i] = (struct bytes){(const uint8_t *)label, strlen(label)};
   }
 
   struct heap_records records;
   heap_records_init(&records, profile);
   output_text(out, records.list.count ? "HeapProfileRecords:\n" : "HeapProfileRecords: []\n");
-  for (size_t i = 0; i < records.list.count; i++)
-    write_record(&writer, &records.list.items[i]);
-
+  record_lister_write(&lister, &records, threads, out);
   heap_records_deinit(&records);
-  free(writer.chain_texts);
-  vec_deinit(&writer.scratch);
-  arena_deinit(&writer.arena);
+  arena_deinit(&arena);
 }
 
 void memprof_yaml_write_summary(const struct heap_summary *summary, struct output *out) {
@@ -115,7 +80,8 @@ void memprof_yaml_write_summary(const struct heap_summary *summary, struct outpu
 }
 
 void memprof_yaml_write(const struct heap_profile *profile, heap_schema schema,
-                        const struct heap_thresholds *thresholds, struct output *out) {
+                        const struct heap_thresholds *thresholds, unsigned threads,
+                        struct output *out) {
   struct data_listing listing = {0};
   if (profile->data_access)
     data_listing_init(&listing, profile->data_access);
@@ -126,7 +92,7 @@ void memprof_yaml_write(const struct heap_profile *profile, heap_schema schema,
   if (profile->data_access)
     data_access_yaml_write_summary(&listing, out);
   output_text(out, "---\n");
-  write_records(profile, schema, out);
+  write_records(profile, schema, threads, out);
   if (profile->data_access)
     data_access_yaml_write(&listing, out);
   output_text(out, "...\n");

@@ -1,8 +1,11 @@
 #include "formats/model/call_paths.h"
 
+#include "formats/base/keyed.h"
+#include "formats/base/parallel.h"
 #include "formats/model/stack_sort.h"
 
-enum { PREFETCH_DISTANCE = 4 };
+/* The stacks of this many rows fit the cache of a core. */
+enum { ROWS_PER_BUCKET = 1024, PREFETCH_DISTANCE = 4 };
 
 struct source {
   const struct stack_profile *profile;
@@ -77,19 +80,89 @@ static int compare_paths(const void *first, const void *second, void *source) {
   return order ? order : COMPARE(a->row, b->row);
 }
 
+/* A sample sort. A plain one would fetch each stack from memory again for most comparisons. */
+struct sorting {
+  struct source source;
+  call_path_list splitters; /* Sorted. Bucket n holds the paths that n of them come before. */
+  struct keyed *places;     /* Each row with its bucket. */
+  struct call_path *paths;
+};
+
+static void choose_splitters(struct sorting *sorting, size_t row_count) {
+  for (uint64_t i = 1; i <= row_count / ROWS_PER_BUCKET; i++) {
+    uint64_t scattered = (i * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+    vec_push(&sorting->splitters,
+             (struct call_path){.row = (uint32_t)(scattered * row_count >> 32)});
+  }
+  if (sorting->splitters.count)
+    qsort_r(sorting->splitters.items, sorting->splitters.count, sizeof(struct call_path),
+            compare_paths, &sorting->source);
+}
+
+static void find_buckets(void *context, size_t task, unsigned worker) {
+  (void)worker;
+  struct sorting *sorting = context;
+  const struct stack_row *rows = sorting->source.profile->rows.items;
+  size_t end = MIN((task + 1) * ROWS_PER_BUCKET, sorting->source.profile->rows.count);
+  for (size_t row = task * ROWS_PER_BUCKET; row < end; row++) {
+    stack_prefetch(rows[MIN(row + PREFETCH_DISTANCE, end - 1)].stack);
+    struct call_path path = {.row = (uint32_t)row};
+    size_t low = 0;
+    for (size_t high = sorting->splitters.count; low < high;) {
+      size_t middle = (low + high) / 2;
+      if (compare_paths(&sorting->splitters.items[middle], &path, &sorting->source) < 0)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    sorting->places[row] = (struct keyed){low, row};
+  }
+}
+
+static size_t bucket_start(const struct sorting *sorting, size_t bucket) {
+  size_t row_count = sorting->source.profile->rows.count;
+  return bucket ? keyed_count_up_to(sorting->places, row_count, bucket - 1) : 0;
+}
+
+static void sort_bucket(void *context, size_t bucket, unsigned worker) {
+  (void)worker;
+  struct sorting *sorting = context;
+  struct source *source = &sorting->source;
+  struct call_path *paths = sorting->paths;
+  size_t start = bucket_start(sorting, bucket);
+  size_t end = bucket_start(sorting, bucket + 1);
+  if (start == end)
+    return;
+  for (size_t i = start; i < end; i++) {
+    size_t ahead = sorting->places[MIN(i + PREFETCH_DISTANCE, end - 1)].value;
+    stack_prefetch(source->profile->rows.items[ahead].stack);
+    uint32_t row = (uint32_t)sorting->places[i].value;
+    struct path_walk walk = walk_from_root(source, row);
+    size_t length =
+        frame_count(source->names, walk.rest) + walk.current.count + (walk.root != NO_INDEX);
+    paths[i] = (struct call_path){.row = row, .length = length};
+  }
+  qsort_r(paths + start, end - start, sizeof *paths, compare_paths, source);
+  /* The path before the first is the splitter, which ends the bucket before. */
+  if (bucket)
+    compare_rows(source, sorting->splitters.items[bucket - 1].row, paths[start].row,
+                 &paths[start].shared);
+  for (size_t i = start + 1; i < end; i++)
+    compare_rows(source, paths[i - 1].row, paths[i].row, &paths[i].shared);
+}
+
 void call_paths_sort(const struct stack_profile *profile, const struct stack_names *names,
-                     call_path_list *paths) {
-  struct source source = {profile, names};
-  vec_reserve(paths, profile->rows.count);
-  for (uint32_t row = 0; row < profile->rows.count; row++) {
-    struct path_walk walk = walk_from_root(&source, row);
-    size_t length = frame_count(names, walk.rest) + walk.current.count + (walk.root != NO_INDEX);
-    vec_push(paths, (struct call_path){.row = row, .length = length});
-  }
-  qsort_r(paths->items, paths->count, sizeof *paths->items, compare_paths, &source);
-  for (size_t i = 1; i < paths->count; i++) {
-    size_t ahead = MIN(i + PREFETCH_DISTANCE, paths->count - 1);
-    stack_prefetch(profile->rows.items[paths->items[ahead].row].stack);
-    compare_rows(&source, paths->items[i - 1].row, paths->items[i].row, &paths->items[i].shared);
-  }
+                     unsigned threads, call_path_list *paths) {
+  size_t count = profile->rows.count;
+  if (!count)
+    return;
+  struct sorting sorting = {.source = {profile, names},
+                            .places = memory_array(count, sizeof(struct keyed)),
+                            .paths = vec_extend(paths, count)};
+  choose_splitters(&sorting, count);
+  parallel_for(threads, howmany(count, ROWS_PER_BUCKET), find_buckets, &sorting);
+  keyed_sort(sorting.places, count);
+  parallel_for(threads, sorting.splitters.count + 1, sort_bucket, &sorting);
+  free(sorting.places);
+  vec_deinit(&sorting.splitters);
 }

@@ -16,7 +16,7 @@ typedef VEC(struct call_path) call_path_list;
 
 /* Lists every row, and may list equal paths. */
 void call_paths_sort(const struct stack_profile *profile, const struct stack_names *names,
-                     call_path_list *paths);
+                     unsigned threads, call_path_list *paths);
 
 /* Gives the names of one path. */
 struct path_walk {

@@ -68,7 +68,7 @@ static inline struct error *convert_bytes(struct bytes file, heap_reader *read, 
         .thresholds = job.thresholds,
         .threads = 1};
     if (form == FORM_YAML)
-      memprof_yaml_write(&profile, HEAP_SCHEMA_NO_HISTOGRAM, &options.thresholds, out);
+      memprof_yaml_write(&profile, HEAP_SCHEMA_NO_HISTOGRAM, &options.thresholds, 1, out);
     else
       require_success(indexed_write(&profile, &options, out));
   }
