@@ -4,7 +4,7 @@
 #include "formats/base/parallel.h"
 #include "formats/model/stack_profile.h"
 
-enum { LOCATIONS_PER_TASK = 1024, LINES_PER_PIECE = 2048, PREFETCH_DISTANCE = 2 };
+enum { LOCATIONS_PER_TASK = 1024, LINES_PER_PIECE = 4096, PREFETCH_DISTANCE = 2 };
 
 /* One of a record's allocation sites or, after the last of those, of its call sites. */
 struct place {
