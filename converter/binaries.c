@@ -16,7 +16,8 @@ struct error *binary_set_open(struct binary_set *set, const char *path, struct b
       return NULL;
   }
   *binary = NULL;
-  struct binary opened = {.device = status.st_dev, .inode = status.st_ino};
+  struct binary opened = {
+      .number = set->list.count, .device = status.st_dev, .inode = status.st_ino};
   struct error *err = object_open(path, &opened.object);
   if (err)
     return err;
@@ -42,6 +43,7 @@ void binary_set_deinit(struct binary_set *set) {
     struct binary *binary = set->list.items[i];
     if (binary->symbolizer)
       symbolizer_destroy(binary->symbolizer);
+    interner_deinit(&binary->held_warnings);
     object_close(binary->object);
     free(binary);
   }

@@ -8,12 +8,15 @@
 
 struct binary {
   struct object *object;
-  bool named;   /* By --profiled-binary. */
-  bool matched; /* Some input that counts has a mapping of it. */
-  bool warned;  /* That its debug info lacks what clang needs. */
+  size_t number; /* Its place in the set. */
+  bool named;    /* By --profiled-binary. */
+  bool matched;  /* Some input that counts has a mapping of it. */
+  bool warned;   /* That its debug info lacks what clang needs. */
   dev_t device;
   ino_t inode;
   struct symbolizer *symbolizer; /* Null until session_symbolizer is asked. */
+  struct reporter reporter;      /* The symbolizer's. */
+  struct interner held_warnings;
 };
 
 struct binary_set {

@@ -1,6 +1,7 @@
 /* The part of a session that gives locations their frames, and judges which a compiler can use. */
 #include "converter/session.h"
 
+#include "converter/binary_symbolizer.h"
 #include "formats/base/keyed.h"
 #include "formats/base/parallel.h"
 #include "formats/model/function_guid.h"
@@ -74,9 +75,11 @@ static void warn_of_line_tables(struct session *session, struct binary *binary,
 struct settling {
   struct session *session;
   const struct keyed *pending;
-  const struct frame_chain *chains;
-  struct frame **frames;
   size_t count;
+  struct binary *binary;
+  struct frame_chain *chains;
+  struct error *err;
+  struct frame **frames;
 };
 
 /* Most frames repeat a string that was seen a moment ago, at the same address. */
@@ -143,7 +146,7 @@ static void intern_strings(const struct settling *batch) {
   free(memos);
 }
 
-static void settle(struct settling *batch, struct binary *binary) {
+static void settle(struct settling *batch) {
   struct session *session = batch->session;
   batch->frames = (struct frame **)memory_array(batch->count, sizeof *batch->frames);
   for (size_t i = 0; i < batch->count; i++)
@@ -156,81 +159,84 @@ static void settle(struct settling *batch, struct binary *binary) {
   for (size_t i = 0; i < batch->count; i++)
     if (session->code.locations.items[batch->pending[i].value].state == LOCATION_INCOMPLETE &&
         has_only_line_tables(batch->chains[i]))
-      warn_of_line_tables(session, binary, batch->chains[i]);
+      warn_of_line_tables(session, batch->binary, batch->chains[i]);
   free((void *)batch->frames);
 }
 
-static void depend_on_debug_files(struct session *session, const struct symbolizer *symbolizer) {
-  const string_list *files = symbolizer_files_used(symbolizer);
-  for (size_t i = 0; i < files->count; i++)
-    session_depend_on(session, files->items[i]);
+static void find_chains(void *context, size_t index, unsigned worker) {
+  (void)worker;
+  struct settling *batch = (struct settling *)context + index;
+  batch->err = binary_symbolizer_open(batch->session, batch->binary);
+  if (batch->err)
+    return;
+  uint64_t *addrs = memory_array(batch->count, sizeof *addrs);
+  for (size_t i = 0; i < batch->count; i++)
+    addrs[i] = batch->session->code.locations.items[batch->pending[i].value].addr;
+  batch->chains = memory_zeroed(batch->count, sizeof *batch->chains);
+  batch->err = symbolizer_resolve(batch->binary->symbolizer, addrs, batch->count, batch->chains);
+  free(addrs);
 }
 
-struct error *session_symbolizer(struct session *session, struct binary *binary,
-                                 struct symbolizer **symbolizer) {
-  const struct job *job = session->job;
-  bool for_people = session->audience == FOR_PEOPLE;
-  struct symbolizer_options options = {.search = &job->debug_search,
-                                       .reporter = &job->reporter,
-                                       .threads = job->threads,
-                                       .symbols = for_people ? SYMBOLS_FALLBACK : SYMBOLS_NEVER,
-                                       .full_paths = for_people,
-                                       .keep_units = job->output_dir != NULL};
-  bool is_new = !binary->symbolizer;
-  struct error *err =
-      is_new ? symbolizer_create(binary->object, &options, &binary->symbolizer) : NULL;
+static struct error *finish_batch(struct settling *batch) {
+  const struct job *job = batch->session->job;
+  struct error *err = binary_symbolizer_report(batch->session, batch->binary, batch->err);
   if (err)
     return err;
-  *symbolizer = binary->symbolizer;
-  depend_on_debug_files(session, *symbolizer);
-  if (!for_people && binary->named)
-    return symbolizer_require_debug_info(*symbolizer);
-  if (is_new && (!for_people || binary->named))
-    report_error_as_warning(&job->reporter, symbolizer_require_debug_info(*symbolizer));
+  settle(batch);
+  const struct object *debug = symbolizer_debug_object(batch->binary->symbolizer);
+  if (!job->output_dir && debug)
+    object_release_pages(debug, job->threads);
   return NULL;
 }
 
-static struct error *resolve(struct session *session, struct binary *binary,
-                             const struct keyed *pending, size_t count) {
-  struct symbolizer *symbolizer = NULL;
-  struct error *err = session_symbolizer(session, binary, &symbolizer);
-  if (err)
-    return err;
-  uint64_t *addrs = memory_array(count, sizeof *addrs);
-  struct frame_chain *chains = memory_zeroed(count, sizeof *chains);
-  for (size_t i = 0; i < count; i++)
-    addrs[i] = session->code.locations.items[pending[i].value].addr;
-  err = symbolizer_resolve(symbolizer, addrs, count, chains);
-  if (!err)
-    settle(&(struct settling){session, pending, chains, .count = count}, binary);
-  if (!session->job->output_dir && symbolizer_debug_object(symbolizer))
-    object_release_pages(symbolizer_debug_object(symbolizer), session->job->threads);
-  depend_on_debug_files(session, symbolizer);
-  free(chains);
-  free(addrs);
+/* The batches are of different binaries. */
+static struct error *resolve(struct settling *batches, size_t count, unsigned threads) {
+  parallel_for(threads, count, find_chains, batches);
+  struct error *err = NULL;
+  for (struct settling *batch = batches; batch < batches + count; batch++) {
+    if (err)
+      error_destroy(batch->err);
+    else
+      err = finish_batch(batch);
+    free(batch->chains);
+  }
+  return err;
+}
+
+/* A few binaries at a time: the debug info of each stays in memory until its batch is finished. */
+static struct error *resolve_pending(struct session *session, const keyed_list *pending) {
+  enum { BINARIES_PER_THREAD = 4 };
+  unsigned threads = parallel_thread_count(session->job->threads);
+  VEC(struct settling) batches = {0};
+  struct error *err = NULL;
+  for (size_t start = 0, end; !err && start < pending->count; start = end) {
+    const struct keyed *first = &pending->items[start];
+    end = keyed_count_up_to(pending->items, pending->count, first->key);
+    vec_push(&batches, (struct settling){session, first, end - start,
+                                         .binary = session->binaries.list.items[first->key]});
+    if (end == pending->count || batches.count == (size_t)threads * BINARIES_PER_THREAD) {
+      err = resolve(batches.items, batches.count, threads);
+      batches.count = 0;
+    }
+  }
+  vec_deinit(&batches);
   return err;
 }
 
 struct error *session_symbolize(struct session *session) {
   struct code_table *code = &session->code;
-  keyed_list pending = {0}; /* Locations, by module. */
+  keyed_list pending = {0}; /* Locations, by binary. */
   for (size_t i = session->settled_count; i < code->locations.count; i++) {
     struct location *location = &code->locations.items[i];
-    if (location->state == LOCATION_PENDING && session_binary_of(session, location->module))
-      vec_push(&pending, (struct keyed){location->module, i});
+    const struct binary *binary = session_binary_of(session, location->module);
+    if (location->state == LOCATION_PENDING && binary)
+      vec_push(&pending, (struct keyed){binary->number, i});
     else if (location->state == LOCATION_PENDING)
       location->state = LOCATION_NO_BINARY;
   }
   keyed_sort(pending.items, pending.count);
 
-  struct error *err = NULL;
-  for (size_t start = 0, end = 1; !err && start < pending.count; start = end++) {
-    struct binary *binary = session_binary_of(session, (uint32_t)pending.items[start].key);
-    while (end < pending.count &&
-           session_binary_of(session, (uint32_t)pending.items[end].key) == binary)
-      end++;
-    err = resolve(session, binary, pending.items + start, end - start);
-  }
+  struct error *err = resolve_pending(session, &pending);
   vec_deinit(&pending);
 
   while (session->settled_count < code->locations.count &&

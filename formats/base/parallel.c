@@ -10,23 +10,25 @@ struct work {
   void (*task)(void *context, size_t index, unsigned worker);
   void *context;
   size_t count;
+  unsigned depth; /* 1, unless a task of other work started it. */
   atomic_size_t next_index;
-  unsigned workers, wanted_workers; /* The team's mutex guards these. */
+  unsigned workers, wanted_workers, helping; /* The team's mutex guards these. */
+  struct work *older;
 };
 
 struct parallel_team {
   pthread_mutex_t mutex;
-  pthread_cond_t called, returned;
-  struct work *work; /* Null when there is none left to join. */
+  pthread_cond_t called, changed; /* For idle threads, and for those that wait for their helpers. */
+  atomic_size_t changes;
+  struct work *newest_work;
   bool is_dismissed;
-  atomic_size_t helping; /* Threads that joined the work and have not returned. */
   cpu_set_t usable_cores;
   size_t thread_count;
   pthread_t threads[PARALLEL_MAX_THREADS];
 };
 
-/* Null while this thread has no team, or runs a task. */
-static _Thread_local struct parallel_team *idle_team;
+static _Thread_local struct parallel_team *own_team;
+static _Thread_local unsigned own_depth; /* That of the work whose task this thread is in. */
 
 unsigned parallel_thread_count(unsigned requested) {
   cpu_set_t usable;
@@ -40,68 +42,78 @@ unsigned parallel_thread_count(unsigned requested) {
 static void wait_for(const atomic_size_t *counter, size_t value, pthread_cond_t *changed,
                      pthread_mutex_t *mutex) {
   for (int i = 0; i < POLLS_BEFORE_SLEEP; i++)
-    if (atomic_load(counter) == value)
+    if (atomic_load(counter) >= value)
       return;
   pthread_mutex_lock(mutex);
-  while (atomic_load(counter) != value)
+  while (atomic_load(counter) < value)
     pthread_cond_wait(changed, mutex);
   pthread_mutex_unlock(mutex);
 }
 
 static void run_tasks(struct work *work, unsigned worker) {
+  unsigned outer_depth = own_depth;
+  own_depth = work->depth;
   for (size_t i; (i = atomic_fetch_add(&work->next_index, 1)) < work->count;)
     work->task(work->context, i, worker);
+  own_depth = outer_depth;
+}
+
+/* This and the next are called with the team's mutex held. */
+static void note_change(struct parallel_team *team) {
+  atomic_fetch_add(&team->changes, 1);
+  pthread_cond_broadcast(&team->changed);
+}
+
+/* Runs tasks of some work that is deeper than `depth`. False if there is none to join. */
+static bool help_once(struct parallel_team *team, unsigned depth) {
+  struct work *work = team->newest_work;
+  while (work && (work->depth <= depth || work->workers == work->wanted_workers ||
+                  atomic_load(&work->next_index) >= work->count))
+    work = work->older;
+  if (!work)
+    return false;
+  unsigned worker = work->workers++;
+  work->helping++;
+  pthread_mutex_unlock(&team->mutex);
+  run_tasks(work, worker);
+  pthread_mutex_lock(&team->mutex);
+  if (!--work->helping)
+    note_change(team);
+  return true;
 }
 
 static void *help(void *argument) {
-  struct parallel_team *team = argument;
+  struct parallel_team *team = own_team = argument;
   (void)sched_setaffinity(0, sizeof team->usable_cores, &team->usable_cores);
   pthread_mutex_lock(&team->mutex);
-  while (!team->is_dismissed) {
-    struct work *work = team->work;
-    if (!work || work->workers == work->wanted_workers) {
+  while (!team->is_dismissed)
+    if (!help_once(team, 0))
       pthread_cond_wait(&team->called, &team->mutex);
-      continue;
-    }
-    unsigned worker = work->workers++;
-    atomic_fetch_add(&team->helping, 1);
-    pthread_mutex_unlock(&team->mutex);
-    run_tasks(work, worker);
-    pthread_mutex_lock(&team->mutex);
-    atomic_fetch_sub(&team->helping, 1);
-    pthread_cond_signal(&team->returned);
-  }
   pthread_mutex_unlock(&team->mutex);
   return NULL;
 }
 
 struct parallel_team *parallel_team_create(void) {
-  if (idle_team)
+  if (own_team)
     return NULL;
-  idle_team = memory_array(1, sizeof *idle_team);
-  *idle_team = (struct parallel_team){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                                      PTHREAD_COND_INITIALIZER, .work = NULL};
-  (void)sched_getaffinity(0, sizeof idle_team->usable_cores, &idle_team->usable_cores);
-  return idle_team;
-}
-
-static void announce(struct parallel_team *team, struct work *work, bool is_dismissed) {
-  pthread_mutex_lock(&team->mutex);
-  team->work = work;
-  team->is_dismissed = is_dismissed;
-  pthread_mutex_unlock(&team->mutex);
-  if (work || is_dismissed)
-    pthread_cond_broadcast(&team->called);
+  own_team = memory_array(1, sizeof *own_team);
+  *own_team = (struct parallel_team){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                                     PTHREAD_COND_INITIALIZER, .newest_work = NULL};
+  (void)sched_getaffinity(0, sizeof own_team->usable_cores, &own_team->usable_cores);
+  return own_team;
 }
 
 void parallel_team_destroy(struct parallel_team *team) {
   if (!team)
     return;
-  announce(team, NULL, true);
+  pthread_mutex_lock(&team->mutex);
+  team->is_dismissed = true;
+  pthread_mutex_unlock(&team->mutex);
+  pthread_cond_broadcast(&team->called);
   for (size_t i = 0; i < team->thread_count; i++)
     pthread_join(team->threads[i], NULL);
   free(team);
-  idle_team = NULL;
+  own_team = NULL;
 }
 
 /* Linux may start a thread on the core of its busy creator, and move it only several milliseconds
@@ -119,25 +131,48 @@ static bool add_thread(struct parallel_team *team) {
   return started;
 }
 
+static void offer(struct parallel_team *team, struct work *work) {
+  pthread_mutex_lock(&team->mutex);
+  work->older = team->newest_work;
+  team->newest_work = work;
+  note_change(team);
+  while (team->thread_count + 1 < work->wanted_workers && add_thread(team)) {
+  }
+  pthread_mutex_unlock(&team->mutex);
+  pthread_cond_broadcast(&team->called);
+}
+
+/* Returns when the helpers have, and meanwhile helps with the work that their tasks start. */
+static void withdraw(struct parallel_team *team, struct work *work) {
+  pthread_mutex_lock(&team->mutex);
+  struct work **link = &team->newest_work;
+  while (*link != work)
+    link = &(*link)->older;
+  *link = work->older;
+  while (work->helping) {
+    if (help_once(team, work->depth))
+      continue;
+    size_t seen = atomic_load(&team->changes);
+    pthread_mutex_unlock(&team->mutex);
+    wait_for(&team->changes, seen + 1, &team->changed, &team->mutex);
+    pthread_mutex_lock(&team->mutex);
+  }
+  pthread_mutex_unlock(&team->mutex);
+}
+
 void parallel_for(unsigned threads, size_t count,
                   void (*task)(void *context, size_t index, unsigned worker), void *context) {
   unsigned wanted = count > 1 ? (unsigned)MIN(parallel_thread_count(threads), count) : 1;
-  struct work work = {task, context, count, .workers = 1, .wanted_workers = wanted};
+  struct work work = {task, context, count, own_depth + 1, .workers = 1, .wanted_workers = wanted};
   if (wanted == 1) {
     run_tasks(&work, 0);
     return;
   }
-  struct parallel_team *own_team = parallel_team_create();
-  struct parallel_team *team = idle_team;
-  idle_team = NULL;
-  announce(team, &work, false);
-  while (team->thread_count + 1 < wanted && add_thread(team)) {
-  }
+  struct parallel_team *new_team = parallel_team_create();
+  offer(own_team, &work);
   run_tasks(&work, 0);
-  announce(team, NULL, false);
-  wait_for(&team->helping, 0, &team->returned, &team->mutex);
-  idle_team = team;
-  parallel_team_destroy(own_team);
+  withdraw(own_team, &work);
+  parallel_team_destroy(new_team);
 }
 
 void turns_wait(struct turns *turns, size_t index) {

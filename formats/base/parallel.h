@@ -13,7 +13,8 @@ unsigned parallel_thread_count(unsigned requested);
 
 /* Calls task(context, i, worker) for each i below `count`, handing them out in order, and returns
  * when all are done. `worker` is below parallel_thread_count(threads), and no two tasks run at
- * once with the same one. The caller is a worker too, so this works when no thread can be had. */
+ * once with the same one. The caller is a worker too, so this works when no thread can be had.
+ * A task may call this again, and threads that are free then join in. */
 void parallel_for(unsigned threads, size_t count,
                   void (*task)(void *context, size_t index, unsigned worker), void *context);
 

@@ -1,6 +1,7 @@
 """Many inputs at once, some of them bad."""
 
 import os
+import re
 import resource
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from heap_content import converted
 from heap_programs import build_c, library
 from heap_yaml import random_profile
-from tools import profconv, record, refusal
+from tools import build, profconv, record, refusal
 
 
 @pytest.fixture
@@ -71,3 +72,18 @@ def test_far_more_inputs_than_open_files(library):
     weighted = [f"--weighted-input=300,{raw}" for raw in library.runs]
     merged = converted("runs", library.binary, "-j8", preexec_fn=limit_open_files)
     assert merged == converted(*weighted, library.binary)
+
+
+def test_many_binaries_give_the_same_bytes_and_messages_at_any_thread_count():
+    """More than are symbolized at once. Every other one lacks its split debug info."""
+    source = "char *volatile kept; int main() { kept = new char[%d]; }"
+    arguments = []
+    for number in range(10):
+        app = build(f"app{number}", source % (number + 1), *(["-gsplit-dwarf"] * (number % 2)))
+        arguments += [record(f"{number}.raw", app), f"--profiled-binary={app}"]
+    for split in Path().glob("*.dwo"):
+        split.unlink()
+    messages = [profconv("merge", *arguments, f"-j{j}", "-o", f"{j}.out").stderr for j in (1, 2, 5)]
+    assert messages[0] == messages[1] == messages[2]
+    assert re.findall(r"app(\d): split debug info is missing", messages[0]) == list("13579")
+    assert Path("1.out").read_bytes() == Path("2.out").read_bytes() == Path("5.out").read_bytes()

@@ -47,3 +47,35 @@ TEST(a_team_serves_calls_that_want_fewer_threads_or_are_nested) {
     count_runs(THREADS - (round % THREADS), round % 10 == 0);
   parallel_team_destroy(team);
 }
+
+struct meeting {
+  pthread_barrier_t barrier;
+  atomic_uint guests;
+  bool caller_hosts;
+};
+
+/* Returns only when two threads are in it. */
+static void meet(void *context, size_t index, unsigned worker) {
+  (void)index, (void)worker;
+  struct meeting *meeting = context;
+  pthread_barrier_wait(&meeting->barrier);
+  meeting->guests++;
+}
+
+static void start_meeting(void *context, size_t index, unsigned worker) {
+  (void)index;
+  struct meeting *meeting = context;
+  pthread_barrier_wait(&meeting->barrier);
+  if ((worker == 0) == meeting->caller_hosts)
+    parallel_for(2, 2, meet, meeting);
+}
+
+TEST(a_thread_that_is_done_joins_the_work_that_another_task_starts) {
+  for (unsigned round = 0; round < 50; round++) {
+    struct meeting meeting = {.caller_hosts = round % 2};
+    pthread_barrier_init(&meeting.barrier, NULL, 2);
+    parallel_for(2, 2, start_meeting, &meeting);
+    ck_assert_uint_eq(meeting.guests, 2);
+    pthread_barrier_destroy(&meeting.barrier);
+  }
+}
