@@ -98,7 +98,8 @@ def main() -> int:
     run(ROOT / "scripts/setup", "bench")
     if not arguments.profconv:
         run("cmake", "-S", ROOT, "-B", ROOT / "build")
-        run("cmake", "--build", ROOT / "build", "--parallel", "--target", "profconv")
+        targets = ("profconv", "profconv_library")
+        run("cmake", "--build", ROOT / "build", "--parallel", "--target", *targets)
     bench.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=bench.work) as scratch:
         timer = Timer(Path(scratch), arguments.runs, not arguments.no_peers)
